@@ -1,0 +1,1 @@
+"""Vibration diagnosis for industrial gateways."""

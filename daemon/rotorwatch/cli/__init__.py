@@ -1,0 +1,29 @@
+"""The `rotorwatch` command. Commands import their work lazily, so that help is instant."""
+
+import sys
+from importlib.metadata import entry_points
+
+from cyclopts import App
+
+from rotorwatch.errors import InputError
+
+COMMANDS = {
+    "diagnose": "rotorwatch.cli.diagnose:diagnose",
+    "run": "rotorwatch.cli.run:run",
+}
+
+
+def main() -> None:
+    app = App(name="rotorwatch", help="Names bearing and gear faults from vibration.")
+    offline = {entry.name: entry.value for entry in entry_points(group="rotorwatch.commands")}
+    for name, function in (COMMANDS | offline).items():
+        app.command(function, name=name)
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"rotorwatch: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"rotorwatch: this command needs {error.name}, which comes with an extra:"
+            " in a checkout, run pip install '.[offline]'"
+        )

@@ -1,0 +1,1 @@
+"""Frames, machine kinematics, and the cutting of signal into windows."""

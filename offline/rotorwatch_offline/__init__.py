@@ -1,0 +1,1 @@
+"""Training, evaluation and simulation: what a gateway does not need."""
