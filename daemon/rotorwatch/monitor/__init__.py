@@ -1,0 +1,1 @@
+"""One sensor's life: baseline, re-adaptation gates and alarms. No I/O and no clock."""
