@@ -1,0 +1,1 @@
+"""What is measured in a window and its context: one file a feature group."""

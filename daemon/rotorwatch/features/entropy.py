@@ -1,0 +1,146 @@
+"""Multivariate multiscale permutation entropy (MMPE), and the ordinal patterns behind it."""
+
+from functools import cache
+from itertools import combinations, pairwise, permutations
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
+
+from rotorwatch.arrays import Floats, Ints
+from rotorwatch.errors import InputError
+
+# Enough rows to spread NumPy's call overhead, few enough to stay in the processor's cache.
+_ROWS_AT_ONCE = 16
+_WORD_BITS = 64
+
+
+class EntropySettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """Pattern length m, the delay between a pattern's points, and the coarse-graining scales."""
+
+    order: int = 3
+    delay: int = 1
+    scales: Annotated[tuple[int, ...], Meta(max_length=100)] = tuple(range(1, 11))
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.order <= 6 or self.delay < 1 or min(self.scales, default=0) < 1:
+            raise InputError("MMPE needs an order of 2 to 6, and a delay and scales of 1 or more")
+
+
+DEFAULT_ENTROPY = EntropySettings()
+
+
+def mmpe(samples: Floats, settings: EntropySettings = DEFAULT_ENTROPY) -> Floats:
+    """MMPE after Morabito et al., Entropy 14(7), 2012.
+
+    Each channel is averaged in blocks of each scale, and its ordinal patterns are counted, equal
+    values ranking by time. With p the patterns' shares, the entropy is -sum(p ln p) / ln m!: 0 for
+    a monotone signal, 1 for white noise.
+
+    Args:
+        samples: Shape (windows, channels, points).
+
+    Returns:
+        Shape (windows, 1 + channels, scales): of all channels' counts pooled, then of each one.
+
+    Bandt and Pompe's example (Phys. Rev. Lett. 88, 2002) has 1.522 of log2(6) bits:
+
+    >>> series = np.array([[[4.0, 7, 9, 10, 6, 11, 3]]])
+    >>> round(float(mmpe(series, EntropySettings(scales=(1,)))[0, 0, 0] * np.log2(6)), 3)
+    1.522
+    """
+    return pooled_and_channel_entropy(pattern_counts(samples, settings))
+
+
+def pooled_and_channel_entropy(counts: Ints) -> Floats:
+    """MMPE from `pattern_counts` of shape (windows, channels, scales, m!)."""
+    counts = np.concatenate([counts.sum(axis=1, keepdims=True), counts], axis=1)
+    shares = counts / counts[:1, :, :, :].sum(axis=-1, keepdims=True)
+    logs = np.log(np.where(counts > 0, shares, 1.0))
+    entropy: Floats = np.einsum("...p,...p", shares, logs) / -np.log(counts.shape[-1])
+    return entropy
+
+
+def pattern_counts(samples: Floats, settings: EntropySettings = DEFAULT_ENTROPY) -> Ints:
+    """How often each ordinal pattern occurs: shape (..., points) to (..., scales, m!).
+
+    Patterns are ordered as `itertools.permutations` lists the positions from lowest to highest.
+    """
+    rows = samples.reshape(-1, samples.shape[-1])
+    layout = _layout(rows.shape[1], settings)
+    series = np.zeros((min(len(rows), _ROWS_AT_ONCE), layout.width))
+    counts = []
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        chunk = rows[start : start + _ROWS_AT_ONCE]
+        _coarse_grain(chunk, layout, series[: len(chunk)])
+        counts.append(_count(series[: len(chunk)], layout, settings))
+    return np.concatenate(counts).reshape(*samples.shape[:-1], len(settings.scales), -1)
+
+
+class _Layout(NamedTuple):
+    """All scales of a row laid end to end, so that one operation serves them all.
+
+    Attributes:
+        spans: Where each scale's series lies; each starts on a word of bits.
+        width: Of the whole row.
+        pattern_starts: One bit a position, set where a whole pattern starts.
+    """
+
+    spans: dict[int, slice]
+    width: int
+    pattern_starts: NDArray[np.uint64]
+
+
+@cache
+def _layout(points: int, settings: EntropySettings) -> _Layout:
+    reach = (settings.order - 1) * settings.delay
+    if points // max(settings.scales) <= reach:
+        raise InputError(f"{points} points hold no pattern at scale {max(settings.scales)}")
+    spans = {}
+    starts: list[bool] = []
+    for scale in sorted({1, *settings.scales}):
+        length = points // scale
+        spans[scale] = slice(len(starts), len(starts) + length)
+        starts += [True] * (length - reach) + [False] * (reach + -length % _WORD_BITS)
+    return _Layout(spans, len(starts), np.packbits(starts).view(np.uint64))
+
+
+def _coarse_grain(rows: Floats, layout: _Layout, series: Floats) -> None:
+    """Fill `series` with block sums, which rank as block means do.
+
+    They are in double precision, where sums of float32 samples are exact and so keep their ties.
+    """
+    series[:, layout.spans[1]] = rows
+    for scale, span in list(layout.spans.items())[1:]:
+        finer = max(other for other in layout.spans if other < scale and scale % other == 0)
+        step = scale // finer
+        blocks = series[:, layout.spans[finer]][:, : (span.stop - span.start) * step]
+        total = np.add(blocks[:, 0::step], blocks[:, 1::step], out=series[:, span])
+        for offset in range(2, step):
+            total += blocks[:, offset::step]
+
+
+def _count(series: Floats, layout: _Layout, settings: EntropySettings) -> Ints:
+    """Count patterns 64 positions at a time: each is a chain of comparisons, held as bits."""
+    flat = series.ravel()
+    positions = range(settings.order)
+    rises = np.zeros((settings.order, flat.size + settings.order * settings.delay), np.bool_)
+    for distance in positions[1:]:
+        lag = distance * settings.delay
+        np.less_equal(flat[:-lag], flat[lag:], out=rises[distance, : flat.size - lag])
+
+    ranks_below = {}
+    for early, late in combinations(positions, 2):
+        bits = np.packbits(rises[late - early, early * settings.delay :][: flat.size])
+        words = bits.view(np.uint64).reshape(len(series), -1)
+        ranks_below[early, late] = words & layout.pattern_starts
+        ranks_below[late, early] = ~words & layout.pattern_starts
+
+    chains = [[ranks_below[link] for link in pairwise(order)] for order in permutations(positions)]
+    matches = np.bitwise_count(np.bitwise_and.reduce(chains, axis=1))
+    first_words = [span.start // _WORD_BITS for span in layout.spans.values()]
+    counts = np.add.reduceat(matches, first_words, axis=2, dtype=np.int32)
+    wanted = [list(layout.spans).index(scale) for scale in settings.scales]
+    by_row: Ints = counts.transpose(1, 2, 0)[:, wanted]
+    return by_row

@@ -1,0 +1,106 @@
+"""The table of feature groups."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from rotorwatch.arrays import Floats, Ints
+from rotorwatch.features import harmonics, orders, shape
+from rotorwatch.features.entropy import EntropySettings, pattern_counts, pooled_and_channel_entropy
+from rotorwatch.features.impulsiveness import IMPULSIVENESS_NAMES, impulsiveness
+from rotorwatch.signals.window import Context
+
+Need: TypeAlias = Literal["speed", "bearing", "gear_mesh"]
+
+
+@dataclass
+class Batch:
+    """Windows of one channel count, shape (windows, channels, points), and what groups share."""
+
+    samples: Floats
+    entropy: EntropySettings
+
+    @cached_property
+    def pattern_counts(self) -> Ints:
+        return pattern_counts(self.samples, self.entropy)
+
+
+@dataclass(frozen=True)
+class Group:
+    """A family of features. It is computed either `of_batch` or `of_context`.
+
+    Attributes:
+        names: Of its values for one channel, or for all channels pooled.
+        pooled: Whether it has a set of values for all channels together. That set comes first,
+            and is all that a model for any channel count uses.
+        per_channel: Whether it has a set of values for each channel.
+        needs: What must be known about the machine.
+        crosses_machines: Whether it means the same on a machine that training never saw.
+    """
+
+    names: Callable[[EntropySettings], list[str]]
+    of_batch: Callable[[Batch], Floats] | None = None
+    of_context: Callable[[Context], Floats] | None = None
+    pooled: bool = False
+    per_channel: bool = True
+    needs: tuple[Need, ...] = ()
+    crosses_machines: bool = False
+
+    @property
+    def per_context(self) -> bool:
+        return self.of_context is not None
+
+
+def _numbered(name: str, count: int) -> Callable[[EntropySettings], list[str]]:
+    return lambda _: [f"{name} {number + 1}" for number in range(count)]
+
+
+def _pattern_names(settings: EntropySettings) -> list[str]:
+    patterns = range(math.factorial(settings.order))
+    return [f"scale {scale} pattern {one + 1}" for scale in settings.scales for one in patterns]
+
+
+def _pattern_shares(batch: Batch) -> Floats:
+    counts = batch.pattern_counts
+    shares: Floats = counts / counts.sum(axis=3, keepdims=True)
+    return shares
+
+
+GROUPS = {
+    "mmpe": Group(
+        lambda settings: [f"scale {scale}" for scale in settings.scales],
+        of_batch=lambda batch: pooled_and_channel_entropy(batch.pattern_counts),
+        pooled=True,
+    ),
+    "patterns": Group(_pattern_names, of_batch=_pattern_shares),
+    "shape": Group(
+        _numbered("band", shape.WINDOW_BANDS),
+        of_batch=lambda batch: shape.window_shape(batch.samples),
+    ),
+    "impulsiveness": Group(
+        lambda _: IMPULSIVENESS_NAMES,
+        of_batch=lambda batch: impulsiveness(batch.samples),
+        crosses_machines=True,
+    ),
+    "spectrum": Group(_numbered("band", shape.CONTEXT_BANDS), of_context=shape.context_shape),
+    "orders": Group(
+        lambda _: orders.ORDER_NAMES,
+        of_context=orders.order_features,
+        pooled=True,
+        per_channel=False,
+        needs=("speed", "bearing"),
+        crosses_machines=True,
+    ),
+    "shaft": Group(
+        _numbered("harmonic", harmonics.SHAFT_HARMONICS),
+        of_context=harmonics.shaft_features,
+        needs=("speed",),
+    ),
+    "gears": Group(
+        _numbered("level", 2 * harmonics.MESHES * harmonics.MESH_HARMONICS),
+        of_context=harmonics.gear_features,
+        needs=("speed", "gear_mesh"),
+    ),
+}

@@ -1,0 +1,92 @@
+"""Order evidence: how clearly the envelope shows each bearing fault's line and its harmonics."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rotorwatch.arrays import Floats
+from rotorwatch.features.spectra import envelope_spectra
+from rotorwatch.signals.kinematics import BEARING_FAULTS, FaultFrequency, Kinematics
+from rotorwatch.signals.window import Context, once_per_context
+
+HARMONICS = 3
+# Stated speeds are a few percent off, and rolling elements slip.
+SPEED_RATIOS = np.linspace(0.95, 1.06, 111)
+
+
+class LineEvidence(NamedTuple):
+    """The best match for one fault frequency.
+
+    Attributes:
+        line: What was looked for.
+        strength: The mean of `harmonics`.
+        harmonics: The log prominence at each of the first `HARMONICS` multiples.
+        frequency: Where the first was found, in Hz.
+        speed_ratio: That frequency over the expected one.
+        channel: Which channel showed it.
+        band: Which band of `envelope_spectra` showed it.
+    """
+
+    line: FaultFrequency
+    strength: float
+    harmonics: tuple[float, ...]
+    frequency: float
+    speed_ratio: float
+    channel: int
+    band: int
+
+
+def envelope_lines(kinematics: Kinematics) -> Kinematics:
+    """The lines that are looked for in the envelope: those of bearings, and shaft speeds."""
+    return tuple(line for line in kinematics if line.kind in (*BEARING_FAULTS, "cage", "shaft"))
+
+
+@once_per_context
+def line_prominence(context: Context) -> Floats:
+    """Log prominence, shape (channels, bands, `envelope_lines`, `SPEED_RATIOS`, `HARMONICS`).
+
+    The grid is the same at any speed, so short bursts can be averaged on it.
+    """
+    spectra = envelope_spectra(context)
+    orders = np.array([line.order for line in envelope_lines(context.kinematics)])
+    grid = np.multiply.outer(orders, np.outer(SPEED_RATIOS, np.arange(1, HARMONICS + 1)))
+    bins = np.rint(grid * ((context.rpm or 0.0) / 60 / spectra.resolution)).astype(int)
+    in_view = bins < spectra.prominence.shape[2]
+    prominence: Floats = spectra.prominence.take(bins, axis=2, mode="clip") * in_view
+    return prominence
+
+
+def best_matches(prominence: Floats, kinematics: Kinematics, rpm: float) -> list[LineEvidence]:
+    """For each line, the channel, band and speed at which `line_prominence` is strongest."""
+    strength = prominence @ np.full(HARMONICS, 1 / HARMONICS, np.float32)
+    matches = []
+    for index, line in enumerate(envelope_lines(kinematics)):
+        scores = strength[:, :, index]
+        channel, band, speed = map(int, np.unravel_index(scores.argmax(), scores.shape))
+        ratio = float(SPEED_RATIOS[speed])
+        harmonics = tuple(prominence[channel, band, index, speed].tolist())
+        best = float(scores[channel, band, speed])
+        frequency = line.order * ratio * rpm / 60
+        matches.append(LineEvidence(line, best, harmonics, frequency, ratio, channel, band))
+    return matches
+
+
+@once_per_context
+def order_evidence(context: Context) -> list[LineEvidence]:
+    """The evidence for each of `envelope_lines`; none where the speed is unknown."""
+    if not context.rpm:
+        return []
+    return best_matches(line_prominence(context), context.kinematics, context.rpm)
+
+
+ORDER_KINDS = (*BEARING_FAULTS, "cage", "shaft")
+ORDER_NAMES = [f"{kind} {harmonic + 1}x" for kind in ORDER_KINDS for harmonic in range(HARMONICS)]
+
+
+def order_features(context: Context) -> Floats:
+    """The harmonics of the strongest line of each kind, whichever bearing it belongs to."""
+    strongest = {
+        match.line.kind: match.harmonics
+        for match in sorted(order_evidence(context), key=lambda match: match.strength)
+    }
+    return np.ravel([strongest.get(kind, (0.0,) * HARMONICS) for kind in ORDER_KINDS])

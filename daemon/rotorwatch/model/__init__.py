@@ -1,0 +1,1 @@
+"""The bundle format, and inference through onnxruntime."""
