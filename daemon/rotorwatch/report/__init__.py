@@ -1,0 +1,1 @@
+"""Tables, plots and self-contained HTML, shared by the web page and the reports."""
