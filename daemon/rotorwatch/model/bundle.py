@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from rotorwatch.adaptation.settings import Settings
 from rotorwatch.arrays import Floats, Ints, Tensors, pack, unpack
 from rotorwatch.errors import InputError
 from rotorwatch.features.spec import FeatureSpec
@@ -36,15 +37,13 @@ class ModelCard(msgspec.Struct, frozen=True):
     Attributes:
         spec: The features that it reads.
         classes: The labels, in the order of its probabilities.
-        method: The method that fitted it, and that re-adapts it.
-        settings: That method's settings.
+        settings: The method that fitted it, and that re-adapts it.
         provenance: What it was trained on, and how.
     """
 
     spec: FeatureSpec
     classes: tuple[str, ...]
-    method: str
-    settings: dict[str, Any] = {}
+    settings: Settings
     provenance: dict[str, Any] = {}
     format_version: int = FORMAT_VERSION
 
