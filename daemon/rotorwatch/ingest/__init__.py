@@ -1,0 +1,1 @@
+"""MQTT payloads and recording files, both decoded to Frames."""

@@ -1,0 +1,106 @@
+"""Which of a file's columns are the vibration."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from rotorwatch.errors import InputError
+from rotorwatch.ingest.contents import Column, split_unit
+from rotorwatch.ingest.facts import RATE_NAME, SPEED_NAME, is_named, stated_rate
+from rotorwatch.ingest.timing import HEAD, is_axis
+from rotorwatch.signals.frame import MAX_CHANNELS
+from rotorwatch.signals.units import g_per_unit
+
+_OTHER_QUANTITY = (
+    rf"{SPEED_NAME}|{RATE_NAME}|.*(tach|temperature|keyphas|torque|current|battery|humidity).*"
+    r"|gyro.*|(temp|load|label|class|fault|trigger|status|id)[cf\d]?"
+)
+_LISTED = 24
+
+
+def choose_channels(columns: list[Column], wanted: Sequence[str]) -> list[Column]:
+    """The columns with these names or numbers; if none is asked for, all that are vibration."""
+    _refuse_spectrum(columns)
+    if wanted:
+        chosen = [column for name in wanted for column in _look_up(columns, name)]
+    else:
+        chosen = _vibration(columns)
+    if len({_recording_of(column) for column in chosen}) > 1:
+        raise _choice_needed("its channels differ in length, rate or kind of unit", columns)
+    if len(chosen) > MAX_CHANNELS:
+        raise _choice_needed(f"it has more than {MAX_CHANNELS} channels", columns)
+    return chosen
+
+
+def _refuse_spectrum(columns: list[Column]) -> None:
+    if columns and is_named(r"(f|freq|frequency)(hz)?", columns[0].name) and is_axis(columns[0]):
+        raise InputError("it holds a spectrum, not a waveform: export the time signal")
+
+
+def _look_up(columns: list[Column], name: str) -> list[Column]:
+    name = name.strip()
+    found = [column for column in columns if name and name in _names(column)] or [
+        column for column in columns if name and name.lower() in map(str.lower, _names(column))
+    ]
+    if not found and re.fullmatch(r"[0-9]{1,9}", name):
+        found = columns[int(name) : int(name) + 1]
+    if not found:
+        raise _choice_needed(f"it has no channel {name!r}", columns)
+    if not (signals := [column for column in found if _is_signal(column)]):
+        raise _choice_needed(f"column {name!r} holds time, a count or no samples", columns)
+    if len({column.group for column in signals}) > 1:
+        raise _choice_needed(f"it has several channels named {name!r}", columns)
+    return signals
+
+
+def _names(column: Column) -> list[str]:
+    return [column.name, split_unit(column.name)[0], column.full_name, column.group]
+
+
+def _is_signal(column: Column) -> bool:
+    return len(column.values) > 0 and not is_axis(column)
+
+
+def _vibration(columns: list[Column]) -> list[Column]:
+    chosen = [column for column in columns if _is_signal(column)]
+    chosen = [column for column in chosen if g_per_unit(column.unit)] or [
+        column for column in chosen if not is_named(_OTHER_QUANTITY, split_unit(column.name)[0])
+    ]
+    if len(chosen) > 1:
+        chosen = [column for column in chosen if not _has_two_levels(column)] or chosen
+    if not chosen:
+        raise InputError("it holds no waveform" + (f", only {_list(columns)}" if columns else ""))
+    if len({column.group for column in chosen}) > 1:
+        raise _choice_needed("it holds several recordings", columns)
+    return chosen
+
+
+def _has_two_levels(column: Column) -> bool:
+    """A tachometer's pulses, a flag or a constant."""
+    head = column.values[HEAD].astype(float)
+    low, high = np.percentile(head, [0.5, 99.5]) if np.isfinite(head).all() else (np.nan, np.nan)
+    at_a_level = np.abs(head - (low + high) / 2) >= 0.4 * (high - low)
+    return bool(at_a_level.mean() > 0.9)
+
+
+def _recording_of(column: Column) -> tuple[int, float | None, str | None]:
+    unit = "g" if g_per_unit(column.unit) else column.unit
+    return len(column.values), stated_rate(column.facts), unit
+
+
+def _choice_needed(cause: str, columns: list[Column]) -> InputError:
+    return InputError(
+        f"{cause}: choose by name or number with --channels (in a manifest, the channels column)"
+        f" among {_list(columns)}"
+    )
+
+
+def _list(columns: list[Column]) -> str:
+    entries = [
+        f"{number}{f' {column.full_name!r}' if column.full_name else ''}"
+        f" ({len(column.values)} samples{f', {column.unit}' if column.unit else ''})"
+        for number, column in enumerate(columns[:_LISTED])
+        if len(column.values)
+    ]
+    return ", ".join(entries) + (" and more" if len(columns) > _LISTED else "")

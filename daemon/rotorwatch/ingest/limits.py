@@ -1,0 +1,36 @@
+"""What any frame must satisfy, whether it comes from a broker or from a file."""
+
+import numpy as np
+
+from rotorwatch.arrays import Floats
+from rotorwatch.errors import InputError
+from rotorwatch.signals.frame import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+
+MAX_RPM = 1_000_000.0
+# Far above any converter's counts, and far below float32's overflow in sums of squares.
+MAX_AMPLITUDE = 1e12
+
+
+def check_rate(sample_rate: float) -> float:
+    if not MIN_SAMPLE_RATE <= sample_rate <= MAX_SAMPLE_RATE:
+        raise InputError(
+            f"the sample rate is {sample_rate:g} Hz,"
+            f" outside {MIN_SAMPLE_RATE:.0f} to {MAX_SAMPLE_RATE:.0f} Hz"
+        )
+    return sample_rate
+
+
+def check_rpm(rpm: float) -> float:
+    if not 0 <= rpm <= MAX_RPM:
+        raise InputError(f"the speed is {rpm:g} rpm, outside 0 to {MAX_RPM:.0f} rpm")
+    return rpm
+
+
+def check_samples(samples: Floats, first: int = 0) -> None:
+    """Refuse NaN, infinite and absurd values in (channels, n). `first` numbers the samples."""
+    if not np.abs(samples).max() <= MAX_AMPLITUDE:
+        sample, channel = np.argwhere(~(np.abs(samples.T) <= MAX_AMPLITUDE))[0]
+        raise InputError(
+            f"sample {first + sample} of channel {channel} is {samples[channel, sample]:g},"
+            " which is no measurement"
+        )

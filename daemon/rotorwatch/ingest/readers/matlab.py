@@ -1,0 +1,32 @@
+"""MATLAB files of any version, with structs and cells at any depth."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.io.matlab import loadmat, matfile_version
+
+from rotorwatch.ingest.contents import Contents, from_variables
+
+
+def read(path: Path) -> Contents:
+    if matfile_version(str(path))[0] < 2:
+        variables = loadmat(path, simplify_cells=True)
+    else:
+        from pymatreader import read_mat  # Version 7.3 is HDF5, which needs the formats extra.
+
+        variables = read_mat(path)
+    return from_variables(_leaves("", variables))
+
+
+def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for name, field in value.items():
+            if not name.startswith("__"):
+                yield from _leaves(f"{path}/{name}" if path else name, field)
+    elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
+        for number, element in enumerate(value, 1):
+            yield from _leaves(f"{path}_{number}", element)
+    else:
+        yield path, value

@@ -1,0 +1,49 @@
+"""Text and numbers as spreadsheets and instruments write them."""
+
+import csv
+import re
+
+import charset_normalizer
+
+from rotorwatch.errors import InputError
+
+# A comma comes late, because it may be the decimal mark of a table with another delimiter.
+DELIMITERS = "\t;,|"
+
+
+def text_lines(data: bytes) -> list[str]:
+    """The lines of a file in UTF-8, UTF-16 or Windows' Western code page."""
+    text = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
+    ).best()
+    if text is None or "\0" in str(text):
+        raise InputError("it is neither text nor a format that rotorwatch reads")
+    return str(text).splitlines()
+
+
+def split_cells(line: str, delimiter: str | None) -> list[str]:
+    """One row's cells, unquoted and trimmed. No delimiter means any run of spaces."""
+    if delimiter is None:
+        return line.split()
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))]
+
+
+def to_number(cell: str) -> float | None:
+    """The number in a cell, with either decimal mark.
+
+    >>> to_number("-1,5E-3"), to_number("g")
+    (-0.0015, None)
+    """
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return None
+
+
+def snake_case(name: str) -> str:
+    """A name without its letter case and punctuation.
+
+    >>> snake_case(" Outer-Race ")
+    'outer_race'
+    """
+    return re.sub(r"[\s_-]+", "_", name.strip().lower())
