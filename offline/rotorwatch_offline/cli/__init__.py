@@ -1,0 +1,1 @@
+"""The commands that need the `offline` extra. Like all commands, they import their work lazily."""
