@@ -10,6 +10,7 @@ from rotorwatch.features.groups import GROUPS
 from rotorwatch.features.spec import FeatureSpec, known_facts
 from rotorwatch.ingest.recordings import Recording
 from rotorwatch.model.diagnosis import feature_batches
+from rotorwatch.model.labels import HEALTHY
 from rotorwatch.signals.frame import Frame
 from rotorwatch.signals.window import WINDOW_SAMPLES
 from rotorwatch.signals.windower import CONTEXT_SECONDS
@@ -57,6 +58,8 @@ class Opened(NamedTuple):
                 f" samples at {spec.sample_rate or recording.sample_rate:g} Hz"
             )
         label = entry.label or UNLABELLED
+        if label.startswith(f"{HEALTHY}:"):  # The monitor knows one healthy class.
+            label = HEALTHY
         return Dataset.uniform(spec, np.vstack(batches), label, entry.domain, entry.machine)
 
 
