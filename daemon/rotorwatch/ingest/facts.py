@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import TypeAlias
 
 from rotorwatch.errors import InputError
@@ -46,8 +47,13 @@ def stated_rate(facts: Facts) -> float | None:
     """
     if rate := _quantity(facts, RATE_NAME, _HERTZ_IN):
         return rate
-    if not (period := _quantity(facts, _PERIOD_NAME, {"": 1.0} | SECONDS_IN)):
-        return None
+    period = _quantity(facts, _PERIOD_NAME, {"": 1.0} | SECONDS_IN)
+    return rate_of_period(period) if period else None
+
+
+@lru_cache(maxsize=64)
+def rate_of_period(period: float) -> float:
+    """The rate behind a period in seconds that may have been rounded."""
     digits = len(f"{period:.6e}".partition("e")[0].rstrip("0")) - 1
     last_digit = 10 ** (math.floor(math.log10(period)) - digits + 1)
     # One or two digits are an exact setting; more are a rounded one.

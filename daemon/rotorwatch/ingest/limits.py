@@ -1,11 +1,14 @@
 """What any frame must satisfy, whether it comes from a broker or from a file."""
 
-import numpy as np
+from typing import Any
 
-from rotorwatch.arrays import Floats
+import numpy as np
+from numpy.typing import NDArray
+
 from rotorwatch.errors import InputError
 from rotorwatch.signals.frame import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 
+MAX_PAYLOAD_BYTES = 32 * 2**20
 MAX_RPM = 1_000_000.0
 # Far above any converter's counts, and far below float32's overflow in sums of squares.
 MAX_AMPLITUDE = 1e12
@@ -26,10 +29,11 @@ def check_rpm(rpm: float) -> float:
     return rpm
 
 
-def check_samples(samples: Floats, first: int = 0) -> None:
+def check_samples(samples: NDArray[Any], first: int = 0) -> None:
     """Refuse NaN, infinite and absurd values in (channels, n). `first` numbers the samples."""
-    if not np.abs(samples).max() <= MAX_AMPLITUDE:
-        sample, channel = np.argwhere(~(np.abs(samples.T) <= MAX_AMPLITUDE))[0]
+    if not float(np.abs(samples).max()) <= MAX_AMPLITUDE:
+        with np.errstate(all="ignore"):
+            sample, channel = np.argwhere(~(np.abs(samples.T.astype(float)) <= MAX_AMPLITUDE))[0]
         raise InputError(
             f"sample {first + sample} of channel {channel} is {samples[channel, sample]:g},"
             " which is no measurement"

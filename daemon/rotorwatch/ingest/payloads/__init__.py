@@ -1,0 +1,1 @@
+"""MQTT payloads: native and configurable JSON, raw binary, and vendors' presets."""
