@@ -12,7 +12,7 @@ from rotorwatch.features.entropy import EntropySettings, pattern_counts, pooled_
 from rotorwatch.features.impulsiveness import IMPULSIVENESS_NAMES, impulsiveness
 from rotorwatch.signals.window import Context
 
-Need: TypeAlias = Literal["speed", "bearing", "gear_mesh"]
+Need: TypeAlias = Literal["speed", "bearing", "gear_mesh", "channels"]
 
 
 @dataclass
@@ -76,15 +76,20 @@ GROUPS = {
     ),
     "patterns": Group(_pattern_names, of_batch=_pattern_shares),
     "shape": Group(
-        _numbered("band", shape.WINDOW_BANDS),
+        _numbered("band", shape.SHAPE_BANDS),
         of_batch=lambda batch: shape.window_shape(batch.samples),
     ),
     "impulsiveness": Group(
-        lambda _: IMPULSIVENESS_NAMES,
-        of_batch=lambda batch: impulsiveness(batch.samples),
-        crosses_machines=True,
+        lambda _: IMPULSIVENESS_NAMES, of_batch=lambda batch: impulsiveness(batch.samples)
     ),
-    "spectrum": Group(_numbered("band", shape.CONTEXT_BANDS), of_context=shape.context_shape),
+    "floor": Group(_numbered("band", shape.FLOOR_BANDS), of_context=shape.noise_floor),
+    "coherence": Group(
+        _numbered("phase", 2 * shape.COHERENCE_BANDS),
+        of_context=shape.coherence,
+        pooled=True,
+        per_channel=False,
+        needs=("channels",),
+    ),
     "orders": Group(
         lambda _: orders.ORDER_NAMES,
         of_context=orders.order_features,
@@ -93,13 +98,16 @@ GROUPS = {
         needs=("speed", "bearing"),
         crosses_machines=True,
     ),
-    "shaft": Group(
-        _numbered("harmonic", harmonics.SHAFT_HARMONICS),
-        of_context=harmonics.shaft_features,
+    "modulation": Group(
+        lambda _: harmonics.MODULATION_NAMES,
+        of_context=harmonics.modulation_features,
         needs=("speed",),
     ),
+    "shaft": Group(
+        lambda _: harmonics.SHAFT_NAMES, of_context=harmonics.shaft_features, needs=("speed",)
+    ),
     "gears": Group(
-        _numbered("level", 2 * harmonics.MESHES * harmonics.MESH_HARMONICS),
+        lambda _: harmonics.GEAR_NAMES,
         of_context=harmonics.gear_features,
         needs=("speed", "gear_mesh"),
     ),

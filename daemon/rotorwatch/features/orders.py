@@ -12,6 +12,10 @@ from rotorwatch.signals.window import Context, once_per_context
 HARMONICS = 3
 # Stated speeds are a few percent off, and rolling elements slip.
 SPEED_RATIOS = np.linspace(0.95, 1.06, 111)
+# The best of so many bands and speeds reaches this strength by chance.
+NOISE_STRENGTH = 1.2
+
+_COMB_ORDERS = np.outer(np.arange(1, 13), SPEED_RATIOS)
 
 
 class LineEvidence(NamedTuple):
@@ -79,14 +83,25 @@ def order_evidence(context: Context) -> list[LineEvidence]:
     return best_matches(line_prominence(context), context.kinematics, context.rpm)
 
 
-ORDER_KINDS = (*BEARING_FAULTS, "cage", "shaft")
-ORDER_NAMES = [f"{kind} {harmonic + 1}x" for kind in ORDER_KINDS for harmonic in range(HARMONICS)]
+def shaft_comb(context: Context) -> float:
+    """The mean log prominence of the shaft's harmonics, which pass for any line near them."""
+    spectra = envelope_spectra(context)
+    bins = np.rint(_COMB_ORDERS * ((context.rpm or 0.0) / 60 / spectra.resolution)).astype(int)
+    return float(spectra.prominence.take(bins, axis=2, mode="clip").mean(axis=2).max())
+
+
+ORDER_NAMES = [f"{kind} {what}" for what in ("strength", "lead") for kind in BEARING_FAULTS]
 
 
 def order_features(context: Context) -> Floats:
-    """The harmonics of the strongest line of each kind, whichever bearing it belongs to."""
-    strongest = {
-        match.line.kind: match.harmonics
-        for match in sorted(order_evidence(context), key=lambda match: match.strength)
-    }
-    return np.ravel([strongest.get(kind, (0.0,) * HARMONICS) for kind in ORDER_KINDS])
+    """Each bearing fault's strength above noise, then its lead over every other explanation.
+
+    One fault raises the other faults' lines too, through its sidebands, so the lead names it.
+    """
+    evidence = order_evidence(context)
+    strengths = [
+        max([NOISE_STRENGTH] + [match.strength for match in evidence if match.line.kind == kind])
+        for kind in BEARING_FAULTS
+    ]
+    runner_up = max(sorted(strengths)[-2], shaft_comb(context))
+    return np.maximum(0, np.subtract(strengths, [[NOISE_STRENGTH], [runner_up]])).ravel()

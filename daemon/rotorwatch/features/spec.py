@@ -19,6 +19,7 @@ _HOW_TO_GIVE: dict[Need, str] = {
     "speed": "the shaft speed (rpm)",
     "bearing": "the bearing (bearing, or bpfo, bpfi and bsf)",
     "gear_mesh": "the gear mesh orders (gear_mesh)",
+    "channels": "at least two channels",
 }
 
 
@@ -80,18 +81,19 @@ class FeatureSpec(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=Tr
                 f"the model needs {self.channels} channel(s), and the signal has {channels}"
             )
         needed = {need for group in self.groups for need in GROUPS[group].needs}
-        missing = needed - known_facts(rpm, kinematics)
+        missing = needed - known_facts(rpm, kinematics, channels)
         if missing:
             wanted = [text for need, text in _HOW_TO_GIVE.items() if need in missing]
             raise InputError(f"the model needs {' and '.join(wanted)}")
 
 
-def known_facts(rpm: float | None, kinematics: Kinematics) -> set[Need]:
+def known_facts(rpm: float | None, kinematics: Kinematics, channels: int = 1) -> set[Need]:
     """Which of the groups' needs a signal meets."""
     kinds = {line.kind for line in kinematics}
     facts: dict[Need, bool] = {
         "speed": rpm is not None,
         "bearing": not kinds.isdisjoint(BEARING_FAULTS),
         "gear_mesh": "gear_mesh" in kinds,
+        "channels": channels > 1,
     }
     return {need for need, known in facts.items() if known}

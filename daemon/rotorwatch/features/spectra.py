@@ -7,16 +7,22 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from rotorwatch.arrays import Floats
+from rotorwatch.signals.kinematics import BEARING_FAULTS
 from rotorwatch.signals.window import Context, once_per_context
 
 # Above this share of the sample rate, a spectrum shows the anti-alias filter, not the machine.
 USABLE_BANDWIDTH = 0.45
 TINY = 1e-30
 
-_ENVELOPE_BANDS = 5
+_BAND_SHARE = 0.48
+_LOWEST_SHARE = 0.02
+_TONE_BLOCKS = 48
+_TONE_RATIO = 10
+# A healthy machine's envelope has sharp but shallow lines, from hum and from its shafts. Taking no
+# floor under 1.4% of modulation keeps them from standing out in a long or wide-band recording.
+_LOWEST_FLOOR = -4.3
 _ENVELOPE_ORDERS = 20.0
 _ENVELOPE_HZ_WITHOUT_SPEED = 1000.0
-_FLOOR_ORDERS = 1.0
 _MIN_FLOOR_BINS = 16
 
 
@@ -36,7 +42,7 @@ class EnvelopeSpectra(NamedTuple):
 
     Attributes:
         depth: Modulation depth, shape (channels, bands, bins).
-        prominence: Log of `depth` over its local floor, same shape. Noise is about 0.
+        prominence: Log of `depth` over its local floor, same shape. Noise is about 0, or less.
         resolution: Hz a bin.
         bands: The edges of each band in Hz, shape (bands, 2).
     """
@@ -52,7 +58,7 @@ class EnvelopeSpectra(NamedTuple):
 
 
 @once_per_context
-def _transform(context: Context) -> NDArray[np.complex64]:
+def fourier_transform(context: Context) -> NDArray[np.complex64]:
     centred = context.samples - context.samples.mean(axis=1, keepdims=True)
     transform: NDArray[np.complex64] = fft.rfft(centred, norm="forward")
     return transform
@@ -60,7 +66,7 @@ def _transform(context: Context) -> NDArray[np.complex64]:
 
 @once_per_context
 def power_spectrum(context: Context) -> PowerSpectrum:
-    plain = _transform(context)
+    plain = fourier_transform(context)
     # A Hann window is these three taps in frequency, so one transform serves all spectra.
     tapered = plain[:, 1:-1] - 0.5 * (plain[:, :-2] + plain[:, 2:])
     power = np.zeros(plain.shape, np.float32)
@@ -70,32 +76,47 @@ def power_spectrum(context: Context) -> PowerSpectrum:
 
 @once_per_context
 def envelope_spectra(context: Context) -> EnvelopeSpectra:
-    transform = _transform(context)
-    usable = int(context.samples.shape[1] * USABLE_BANDWIDTH)
-    width = fft.prev_fast_len(usable // 4, real=True)
-    starts = np.linspace(usable // 16, usable - width, _ENVELOPE_BANDS).astype(int)
+    """Demodulate three overlapping bands, each about half of the usable spectrum."""
+    transform = _without_tones(fourier_transform(context), context.samples.shape[1])
+    usable = transform.shape[1]
+    width = fft.prev_fast_len(int(usable * _BAND_SHARE), real=True)
+    lowest = int(usable * _LOWEST_SHARE)
+    starts = [lowest, (lowest + usable - width) // 2, usable - width]
     bands = np.stack([transform[:, start : start + width] for start in starts], axis=1)
     envelope = np.abs(fft.ifft(bands, overwrite_x=True))
-    envelope = envelope / (envelope.mean(axis=2, keepdims=True) + TINY) - 1
+    mean = envelope.mean(axis=2, keepdims=True)
 
     # Twice the bins, so that no line falls between two of them.
     resolution = 0.5 / context.duration
-    shaft = (context.rpm or 0.0) / 60
-    highest = max(
-        [_ENVELOPE_ORDERS]
-        + [3.5 * line.order for line in context.kinematics if line.kind == "inner_race"]
-    )
-    bins = int((highest * shaft or _ENVELOPE_HZ_WITHOUT_SPEED) / resolution)
-    depth = np.abs(fft.rfft(envelope, 2 * width)[..., : max(bins, 4 * _MIN_FLOOR_BINS)]) * (
-        2 / width
-    )
+    shaft_bins = (context.rpm or 0.0) / 60 / resolution
+    bins = max(int(_highest_frequency(context) / resolution), 4 * _MIN_FLOOR_BINS)
+    swing = np.abs(fft.rfft(envelope - mean, 2 * width)[..., :bins])
+    depth = swing / (mean * (width / 2) + TINY)
     level = np.log(depth + 1e-6)
-    reach = max(_MIN_FLOOR_BINS, int(_FLOOR_ORDERS * shaft / resolution))
-    edges = np.stack([starts, starts + width], axis=1) / context.duration
-    return EnvelopeSpectra(depth, level - moving_mean(level, reach), resolution, edges)
+    floor = _moving_mean(level, max(_MIN_FLOOR_BINS, int(shaft_bins)))
+    edges = np.add.outer(starts, (0, width)) / context.duration
+    return EnvelopeSpectra(depth, level - np.maximum(floor, _LOWEST_FLOOR), resolution, edges)
 
 
-def moving_mean(values: Floats, reach: int) -> Floats:
+def _without_tones(transform: NDArray[np.complex64], points: int) -> NDArray[np.complex64]:
+    """The usable band with its tones cut down: gear mesh and drive whine would mask impacts."""
+    block = int(points * USABLE_BANDWIDTH) // _TONE_BLOCKS
+    blocks = transform[:, : block * _TONE_BLOCKS].reshape(len(transform), _TONE_BLOCKS, block)
+    size = np.abs(blocks) + TINY
+    ceiling = _TONE_RATIO * np.exp(np.log(size).mean(axis=2, keepdims=True))
+    trimmed: NDArray[np.complex64] = blocks * np.minimum(1, ceiling / size)
+    return trimmed.reshape(len(transform), -1)
+
+
+def _highest_frequency(context: Context) -> float:
+    """Past the third harmonic of every bearing line, with room for the floor around it."""
+    if not context.rpm:
+        return _ENVELOPE_HZ_WITHOUT_SPEED
+    orders = [3.5 * line.order for line in context.kinematics if line.kind in BEARING_FAULTS]
+    return max([_ENVELOPE_ORDERS, *orders]) * context.rpm / 60
+
+
+def _moving_mean(values: Floats, reach: int) -> Floats:
     """The mean of the last axis within `reach` of each position, cut short at the ends."""
     sums = np.cumulative_sum(values, axis=-1, include_initial=True)
     positions = np.arange(values.shape[-1])
