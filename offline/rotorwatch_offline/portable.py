@@ -1,7 +1,12 @@
 """The recipe for a bearing model that works on machines it has never seen."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from rotorwatch.adaptation.settings import GeAcMsda
-from rotorwatch.features.groups import GROUPS
+from rotorwatch.arrays import Floats
+from rotorwatch.errors import InputError
 from rotorwatch.features.spec import FeatureSpec
 from rotorwatch.model.bundle import Bundle
 from rotorwatch.model.labels import HEALTHY
@@ -11,10 +16,41 @@ from rotorwatch_offline.selection import Choice
 from rotorwatch_offline.training import fit_bundle
 
 PORTABLE_CLASSES = (HEALTHY, *BEARING_FAULTS)
-PORTABLE_SPEC = FeatureSpec(tuple(name for name, group in GROUPS.items() if group.crosses_machines))
+PORTABLE_SPEC = FeatureSpec(("orders",))
+
+_REASONS = (
+    "It reads only order evidence, which means the same on every machine.",
+    "Fault windows that show their line no better than healthy ones do were left out.",
+    "Each fault window was also used with its evidence moved to the other faults' lines.",
+)
 
 
 def train_portable(dataset: Dataset) -> Bundle:
     """Train on rows of `PORTABLE_SPEC` whose labels are among `PORTABLE_CLASSES`."""
-    reason = "It reads only the features that mean the same on every machine."
-    return fit_bundle(dataset, Choice(GeAcMsda(), dataset.spec.groups, False, (reason,)))
+    healthy = dataset.rows(dataset.labels == HEALTHY)
+    if not len(healthy):
+        raise InputError("a model for new machines needs healthy recordings to learn from")
+    chance = np.quantile(_evidence(healthy)[:, 0].max(axis=1), 0.99)
+    parts = [healthy]
+    for line, fault in enumerate(BEARING_FAULTS):
+        rows = dataset.rows(dataset.labels == fault)
+        strength, lead = _evidence(rows)[:, :, line].T
+        # A fault without a line would teach the model that healthy signals are faulty.
+        plain = rows.rows((strength > chance) & (lead > 0))
+        parts += [_moved(plain, line, to) for to in range(len(BEARING_FAULTS))]
+    choice = Choice(GeAcMsda(), PORTABLE_SPEC.groups, False, _REASONS)
+    return fit_bundle(Dataset.joined(parts), choice)
+
+
+def _evidence(rows: Dataset) -> Floats:
+    """Shape (rows, strength and lead, bearing faults)."""
+    return rows.features.reshape(len(rows), 2, len(BEARING_FAULTS))
+
+
+def _moved(rows: Dataset, line: int, to: int) -> Dataset:
+    """The rows as they would be if the fault were on another line.
+
+    Evidence looks alike on every line, and few recordings of ball faults show theirs.
+    """
+    features = np.roll(_evidence(rows), to - line, axis=2).reshape(rows.features.shape)
+    return replace(rows, features=features, labels=np.full(len(rows), BEARING_FAULTS[to]))

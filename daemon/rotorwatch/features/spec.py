@@ -87,7 +87,7 @@ class FeatureSpec(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=Tr
             raise InputError(f"the model needs {' and '.join(wanted)}")
 
 
-def known_facts(rpm: float | None, kinematics: Kinematics, channels: int = 1) -> set[Need]:
+def known_facts(rpm: float | None, kinematics: Kinematics, channels: int) -> set[Need]:
     """Which of the groups' needs a signal meets."""
     kinds = {line.kind for line in kinematics}
     facts: dict[Need, bool] = {

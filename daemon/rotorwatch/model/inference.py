@@ -43,7 +43,7 @@ class Model:
         return probabilities
 
     def baseline_overlay(self, healthy_features: Floats) -> Tensors:
-        """An overlay that reads a machine against its own healthy features, shape (rows, columns)."""
+        """An overlay that reads a machine against its own healthy rows of features."""
         exemplars = self.bundle.exemplars
         if HEALTHY not in self.classes:
             return {}
