@@ -28,9 +28,13 @@ class Opened(NamedTuple):
     entry: Entry
     recording: Recording
 
+    @property
+    def channels(self) -> int:
+        return len(self.recording.channel_names)
+
     def groups(self) -> set[str]:
         """The feature groups whose needs it meets."""
-        known = known_facts(self.recording.rpm, self.entry.kinematics)
+        known = known_facts(self.recording.rpm, self.entry.kinematics, self.channels)
         return {name for name, group in GROUPS.items() if known.issuperset(group.needs)}
 
     def training_rows(self, spec: FeatureSpec, frames: Iterable[Frame]) -> Dataset:
@@ -44,9 +48,7 @@ class Opened(NamedTuple):
         """The windows of `frames`, by default as the daemon sees them."""
         entry, recording = self
         try:
-            spec.check(
-                recording.sample_rate, len(recording.channel_names), recording.rpm, entry.kinematics
-            )
+            spec.check(recording.sample_rate, self.channels, recording.rpm, entry.kinematics)
         except InputError as error:
             raise InputError(f"{entry.path}: {error}") from None
         batches = [
@@ -71,7 +73,9 @@ def open_entries(entries: Sequence[Entry], progress: Progress = silent) -> list[
 def common_spec(opened: Sequence[Opened]) -> FeatureSpec:
     """All the features that every recording can give, at the lowest of their sample rates."""
     possible = set.intersection(*(one.groups() for one in opened))
-    channel_counts = {len(one.recording.channel_names) for one in opened}
+    channel_counts = {one.channels for one in opened}
+    if len(channel_counts) > 1:
+        possible = {name for name in possible if "channels" not in GROUPS[name].needs}
     return FeatureSpec(
         groups=tuple(name for name in GROUPS if name in possible),
         sample_rate=min(one.recording.sample_rate for one in opened),

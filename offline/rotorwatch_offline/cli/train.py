@@ -48,13 +48,13 @@ def _limits(opened: "list[Opened]") -> list[str]:
         notes.append(
             f"Resampling to {slowest.recording.sample_rate:g} Hz, the rate of {slowest.entry.path}."
         )
-    if len({len(one.recording.channel_names) for one in opened}) > 1:
+    if len({one.channels for one in opened}) > 1:
         notes.append("The channel counts differ, so the model will not tell channels apart.")
     poorest = min(opened, key=lambda one: len(one.groups()))
     if lost := set.union(*(one.groups() for one in opened)) - poorest.groups():
         notes.append(
             f"Leaving out the features {', '.join(sorted(lost))}:"
-            f" {poorest.entry.path} lacks the speed, bearing or gear mesh that they need."
+            f" {poorest.entry.path} lacks the speed, geometry or channels that they need."
         )
     return notes
 
