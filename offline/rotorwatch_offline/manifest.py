@@ -11,7 +11,14 @@ from rotorwatch.errors import InputError
 from rotorwatch.ingest.contents import split_unit
 from rotorwatch.ingest.limits import check_rate, check_rpm
 from rotorwatch.ingest.recordings import Recording, open_recording
-from rotorwatch.ingest.text import DELIMITERS, snake_case, split_cells, text_lines, to_number
+from rotorwatch.ingest.text import (
+    DELIMITERS,
+    snake_case,
+    split_cells,
+    split_list,
+    text_lines,
+    to_number,
+)
 from rotorwatch.model.labels import HEALTHY
 from rotorwatch.signals.kinematics import Kinematics, single_shaft
 
@@ -118,7 +125,7 @@ def _entry(row: dict[str, str], folder: Path) -> Entry:
         _number(column, row[column]) if row[column] else None
         for column in ("sample_rate", "rpm", "bpfo", "bpfi", "bsf")
     )
-    meshes = [_number("gear_mesh", order) for order in _items(row["gear_mesh"])]
+    meshes = [_number("gear_mesh", order) for order in split_list(row["gear_mesh"])]
     return Entry(
         path=_locate(row["path"], folder),
         label=normal_label(row["label"]) or None,
@@ -128,7 +135,7 @@ def _entry(row: dict[str, str], folder: Path) -> Entry:
         sample_rate=None if sample_rate is None else check_rate(sample_rate),
         rpm=None if rpm is None else check_rpm(rpm),
         unit=row["unit"] or None,
-        channels=_items(row["channels"]),
+        channels=split_list(row["channels"]),
     )
 
 
@@ -140,10 +147,6 @@ def normal_label(label: str) -> str:
     """
     label = snake_case(re.sub(r"\s*([:+])\s*", r"\1", label))
     return re.sub(r"^normal(?=:|$)", HEALTHY, label)
-
-
-def _items(cell: str) -> tuple[str, ...]:
-    return tuple(item.strip() for item in cell.split("|") if item.strip())
 
 
 def _number(column: str, cell: str) -> float:

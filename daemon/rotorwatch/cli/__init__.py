@@ -8,6 +8,9 @@ from cyclopts import App
 from rotorwatch.errors import InputError
 
 COMMANDS = {
+    "bearing": "rotorwatch.cli.bearing:bearing",
+    "check": "rotorwatch.cli.check:check",
+    "replay": "rotorwatch.cli.replay:replay",
     "diagnose": "rotorwatch.cli.diagnose:diagnose",
     "run": "rotorwatch.cli.run:run",
 }

@@ -7,7 +7,7 @@ import numpy as np
 
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.contents import Column, split_unit
-from rotorwatch.ingest.facts import RATE_NAME, SPEED_NAME, is_named, stated_rate
+from rotorwatch.ingest.facts import RATE_NAME, SPEED_NAME, is_frequency, is_named, stated_rate
 from rotorwatch.ingest.timing import HEAD, is_axis
 from rotorwatch.signals.frame import MAX_CHANNELS
 from rotorwatch.signals.units import g_per_unit
@@ -34,7 +34,7 @@ def choose_channels(columns: list[Column], wanted: Sequence[str]) -> list[Column
 
 
 def _refuse_spectrum(columns: list[Column]) -> None:
-    if columns and is_named(r"(f|freq|frequency)(hz)?", columns[0].name) and is_axis(columns[0]):
+    if columns and is_frequency(columns[0].name) and is_axis(columns[0]):
         raise InputError("it holds a spectrum, not a waveform: export the time signal")
 
 

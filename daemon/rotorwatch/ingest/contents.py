@@ -16,6 +16,7 @@ from rotorwatch.signals.units import g_per_unit
 MAX_FILE_BYTES = 1_000_000_000
 # Shorter arrays are settings that were saved beside the signal.
 _MIN_SAMPLES = 8
+NO_VALUES = np.empty(0)
 
 
 class Values(Protocol):
@@ -38,7 +39,7 @@ class Column:
     """
 
     name: str
-    values: Values = field(default_factory=lambda: np.empty(0))
+    values: Values = field(default_factory=lambda: NO_VALUES)
     unit: str | None = None
     facts: dict[str, object] = field(default_factory=dict)
     group: str = ""

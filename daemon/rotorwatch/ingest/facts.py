@@ -39,6 +39,10 @@ def is_named(pattern: str, name: str) -> bool:
     return re.fullmatch(pattern, re.sub(r"[\W_]", "", name.lower())) is not None
 
 
+def is_frequency(axis_name: str) -> bool:
+    return is_named(r"(f|freq|frequency)(k?hz)?", axis_name)
+
+
 def stated_rate(facts: Facts) -> float | None:
     """The sample rate in Hz.
 

@@ -28,6 +28,11 @@ def split_cells(line: str, delimiter: str | None) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))]
 
 
+def split_list(cell: str) -> tuple[str, ...]:
+    """The items of a list that is written `A|B`."""
+    return tuple(item.strip() for item in cell.split("|") if item.strip())
+
+
 def to_number(cell: str) -> float | None:
     """The number in a cell, with either decimal mark.
 

@@ -182,11 +182,11 @@ def _clashes(sensors: dict[str, SensorConfig]) -> Iterator[str]:
     fixed_names: dict[str, str] = {}
     filters: dict[str, str] = {}
     for place, entry in sensors.items():
+        name = entry.name_template
         if (other := filters.setdefault(topics.shape(entry.topic), place)) != place:
             yield f"{place}, topic: {other} has the same topic"
-        elif "{" not in entry.topic:
-            if (other := fixed_names.setdefault(entry.name_template, place)) != place:
-                yield f"{place}: {other} is also named {entry.name_template!r}; give each a name"
+        elif "{" not in name and (other := fixed_names.setdefault(name, place)) != place:
+            yield f"{place}: {other} is also named {name!r}; give each a name"
     wide = {topics.to_filter(e.topic): place for place, e in sensors.items() if "{" in e.topic}
     for one, other in combinations(wide, 2):
         if topics.overlap(one, other) and len(topics.subscriptions([one, other])) == 2:

@@ -111,6 +111,19 @@ class Router:
         device = None if self.is_speed(topic) else self._device_on(topic)
         return device.sensors if device else []
 
+    def entry_on(self, topic: str) -> SensorConfig:
+        if self.is_speed(topic) or not (device := self._device_on(topic)):
+            patterns = ", ".join(entry.topic for entry in self._config.sensors)
+            raise InputError(f"{topic} fits no sensors entry of the config: {patterns}")
+        return device.entry
+
+    def topic_of(self, device: str) -> str:
+        """The topic of the most specific entry that has a device of this name."""
+        if topic := next(filter(None, (entry.topic_of(device) for entry in self._entries)), None):
+            return topic
+        names = ", ".join(entry.name_template for entry in self._config.sensors)
+        raise InputError(f"the config has no device {device!r}, only {names}")
+
     def known_topics(self) -> list[str]:
         """The topics of the devices that the config names, which need no frame to be known."""
         known = [entry.topic for entry in self._entries if "{" not in entry.topic]

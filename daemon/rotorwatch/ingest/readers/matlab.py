@@ -1,6 +1,7 @@
 """MATLAB files of any version, with structs and cells at any depth."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,11 @@ from rotorwatch.ingest.contents import Contents, from_variables
 
 def read(path: Path) -> Contents:
     if matfile_version(str(path))[0] < 2:
-        variables = loadmat(path, simplify_cells=True)
-    else:
-        from pymatreader import read_mat  # Version 7.3 is HDF5, which needs the formats extra.
+        return from_variables(_leaves("", loadmat(path, simplify_cells=True)))
+    from pymatreader import read_mat  # Version 7.3 is HDF5, which needs the formats extra.
 
-        variables = read_mat(path)
-    return from_variables(_leaves("", variables))
+    # It returns a struct's fields in a different order at each run.
+    return from_variables(sorted(_leaves("", read_mat(path)), key=itemgetter(0)))
 
 
 def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:

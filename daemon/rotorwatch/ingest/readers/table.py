@@ -18,6 +18,7 @@ _PROBED_ROWS = 50
 _FILLING = DELIMITERS + ' "'
 # Stands in for the delimiter of a single column whose numbers have decimal commas.
 _NO_DELIMITER = "\x1f"
+_QUOTED_DECIMAL = re.compile(r'"(-?\d+),(\d[^",]*)"')
 
 
 class _Layout(NamedTuple):
@@ -45,7 +46,7 @@ def read_table(lines: list[str]) -> Contents:
             columns.append(clock_column(_load(body, layout, [index], str)[0]))
         else:
             columns.append(Column(name))
-    return Contents(join_clock_fields(columns), _settings(preamble, layout))
+    return Contents(join_clock_fields(columns), settings_in(preamble, layout.delimiter))
 
 
 def _kinds(row: str, delimiter: str | None) -> str:
@@ -90,24 +91,26 @@ def _commas_are_decimal(rows: list[str], probed: list[str]) -> bool:
 
 
 def _first_sample_row(rows: list[str], layout: _Layout) -> int:
-    """The start of the first run of samples. A lone setting such as `rate,12000` is not one."""
-    numeric = [index for index, kind in enumerate(layout.kinds) if kind == "n"]
-    run = 0
+    """Where the first run of samples starts. A row in it may be damaged, which is reported later."""
+    start, whole = 0, 0
     for index, row in enumerate(rows):
-        cells = split_cells(row, layout.delimiter)
-        counting = index == 0 and len(cells) > 1 and _numbered_from_zero(cells)
         kinds = _kinds(row, layout.delimiter)
-        # A row that starts with a number belongs to the table, however damaged its other cells.
-        is_sample = kinds == layout.kinds or (run > 0 and kinds[numeric[0] :].startswith("n"))
-        run = run + 1 if is_sample and not counting else 0
-        if run == 3 or (run and index == len(rows) - 1):
-            return index - run + 1
-    raise InputError("it holds no table of numbers")
+        begins_alike = kinds.startswith(layout.kinds.partition("n")[0] + "n")
+        if not begins_alike or (index == start and _numbers_columns(row, layout)):
+            start, whole = index + 1, 0
+        whole += kinds == layout.kinds and index >= start
+        if whole == 3:
+            break
+    if not whole:
+        raise InputError("it holds no table of numbers")
+    return start
 
 
-def _numbered_from_zero(cells: list[str]) -> bool:
-    """The heading that pandas gives to columns without names."""
-    return cells == [str(number) for number in range(len(cells))]
+def _numbers_columns(row: str, layout: _Layout) -> bool:
+    """Whether a row is a heading like `0,1,2` or `1,2,3`."""
+    cells = split_cells(row, layout.delimiter)
+    counts = [str(number) for number in range(len(cells) + 1)]
+    return len(cells) > 1 and cells in (counts[:-1], counts[1:])
 
 
 def _headings(preamble: list[str], layout: _Layout) -> list[tuple[str, str | None]]:
@@ -138,11 +141,11 @@ def _heading_cells(row: str, layout: _Layout) -> list[str]:
     return re.findall(r"\S+(?: [(\[]\S+[)\]])?", row)
 
 
-def _settings(preamble: list[str], layout: _Layout) -> dict[str, object]:
+def settings_in(rows: list[str], delimiter: str | None) -> dict[str, object]:
     """Lines such as `Sample rate: 12000 Hz` and `Speed;1797;rpm`."""
     settings: dict[str, object] = {}
-    for row in preamble:
-        cells = split_cells(row, layout.delimiter or ("," if "," in row else "\t"))
+    for row in rows:
+        cells = split_cells(row, delimiter or ("\t" if re.search("[:=]", row) else ","))
         text = "\t".join(filter(None, cells)).lstrip("#% ")
         if match := re.fullmatch(r"([^:=\t]+)[:=\t\s]*[:=\t]\s*(.+)", text):
             settings[match[1].strip()] = match[2].replace("\t", " ")
@@ -162,21 +165,33 @@ def _load(body: list[str], layout: _Layout, columns: list[int], kind: type) -> n
 
 
 def _numbers(body: list[str], layout: _Layout, lines: list[str]) -> Floats:
+    """Each column of numbers. `lines` are the whole file's, to name the place of a bad row."""
     numeric = [index for index, kind in enumerate(layout.kinds) if kind == "n"]
     if layout.delimiter == ",":
-        pointed = [
-            re.sub(r'"(-?\d+),(\d[^",]*)"', r"\1.\2", row) if '"' in row else row for row in body
-        ]
+        pointed = [_QUOTED_DECIMAL.sub(r"\1.\2", row) if '"' in row else row for row in body]
     else:
         pointed = [row.replace(",", ".") for row in body]
     try:
-        return _load(pointed, layout, numeric, float)
+        numbers = _load(pointed, layout, numeric, float)
     except ValueError as error:
-        for row in body:
-            cells = split_cells(row, layout.delimiter) + [""] * len(layout.kinds)
-            if bad := [index for index in numeric if to_number(cells[index]) is None]:
-                found = repr(cells[bad[0]][:40]) if cells[bad[0]] else "nothing"
-                raise InputError(
-                    f"line {lines.index(row) + 1} has {found} in column {bad[0]}, not a number"
-                ) from None
+        _refuse_bad_row(body, layout, lines)
         raise InputError(str(error)) from None
+    if layout.delimiter:
+        usual = body[len(body) // 2].count(layout.delimiter)
+        _refuse_bad_row([row for row in body if row.count(layout.delimiter) > usual], layout, lines)
+    return numbers
+
+
+def _refuse_bad_row(rows: list[str], layout: _Layout, lines: list[str]) -> None:
+    width = len(layout.kinds)
+    for row in rows:
+        cells = split_cells(row, layout.delimiter) + [""] * width
+        bad = [i for i in range(width) if layout.kinds[i] == "n" and to_number(cells[i]) is None]
+        if bad:
+            found = repr(cells[bad[0]][:40]) if cells[bad[0]] else "nothing"
+            cause = f"has {found} in column {bad[0]}, not a number"
+        elif to_number(cells[width]) is not None:
+            cause = "has more cells than the other rows"
+        else:
+            continue
+        raise InputError(f"line {lines.index(row) + 1} {cause}")

@@ -1,0 +1,38 @@
+"""A short look at what passes through a broker."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from queue import Empty, Full, Queue
+from typing import NamedTuple
+
+from msgspec.structs import replace
+from paho.mqtt.client import Client, MQTTMessage
+from rotorwatch.service.mqtt_client import connected_client
+
+from rotorwatch.service.config import MqttConfig
+
+_MAX_WAITING = 10_000
+
+
+class Heard(NamedTuple):
+    topic: str
+    payload: bytes
+    arrival: float
+    retained: bool = False
+
+
+def listen(broker: MqttConfig, filters: list[str], seconds: float) -> Iterator[Heard]:
+    waiting: Queue[Heard] = Queue(_MAX_WAITING)
+
+    def keep(_client: Client, _data: object, message: MQTTMessage) -> None:
+        with suppress(Full):
+            waiting.put_nowait(Heard(message.topic, message.payload, time.time(), message.retain))
+
+    # The daemon's client id would push the daemon off the broker.
+    with connected_client(replace(broker, client_id=None)) as client, suppress(Empty):
+        client.on_message = keep
+        client.subscribe([(topic, 0) for topic in filters])
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            yield waiting.get(timeout=left)
