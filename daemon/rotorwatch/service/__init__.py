@@ -1,0 +1,1 @@
+"""The daemon: MQTT, stored state, the re-adaptation worker, control and HTTP."""

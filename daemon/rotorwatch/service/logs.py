@@ -1,0 +1,64 @@
+"""The daemon's log, and the troubles that it is in at present."""
+
+import logging
+import os
+import sys
+
+import structlog
+from structlog.typing import EventDict, WrappedLogger
+
+log: structlog.stdlib.BoundLogger = structlog.get_logger("rotorwatch")
+
+_MAX_TEXT = 2000
+
+
+def configure_logging(as_json: bool) -> None:
+    # The standard handler outlives a full disk or a closed pipe, where print would raise.
+    logging.basicConfig(stream=sys.stderr, level=logging.INFO, format="%(message)s")
+    console = structlog.dev.ConsoleRenderer(
+        colors=sys.stderr.isatty(),
+        sort_keys=False,
+        exception_formatter=structlog.dev.plain_traceback,
+    )
+    journal_adds_time = "JOURNAL_STREAM" in os.environ and not as_json
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            *([] if journal_adds_time else [structlog.processors.TimeStamper("iso")]),
+            *(
+                [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
+                if as_json
+                else [_printable_values, console]
+            ),
+        ],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+    )
+
+
+def printable(text: str) -> str:
+    r"""Text from outside, unable to forge a log line or to steer a terminal.
+
+    >>> print(printable("pump\n\x1b[2J"))
+    pump\n\x1b[2J
+    """
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_MAX_TEXT])
+
+
+def _printable_values(_logger: WrappedLogger, _level: str, entry: EventDict) -> EventDict:
+    return {key: printable(v) if isinstance(v, str) else v for key, v in entry.items()}
+
+
+class Problems:
+    """What is wrong now, by part. Each is logged when it begins, changes and ends."""
+
+    def __init__(self) -> None:
+        self.current: dict[str, str] = {}
+
+    def report(self, part: str, problem: str) -> None:
+        if self.current.get(part) != problem:
+            log.error(problem, part=part)
+        self.current[part] = problem
+
+    def clear(self, part: str) -> None:
+        if self.current.pop(part, None):
+            log.info("recovered", part=part)
