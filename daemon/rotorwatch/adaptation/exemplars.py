@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rotorwatch.adaptation.scatter import evenly_spaced
 from rotorwatch.arrays import Ints
 
 
@@ -18,7 +19,6 @@ def choose_exemplars(labels: Ints, domains: Ints, limit: int = 4000) -> Ints:
     cells = sorted((np.flatnonzero(cell_of_row == c) for c in np.unique(cell_of_row)), key=len)
     chosen = []
     for done, rows in enumerate(cells):
-        count = min(len(rows), max(1, limit // (len(cells) - done)))
-        chosen.append(rows[np.linspace(0, len(rows) - 1, count).round().astype(int)])
-        limit -= count
+        chosen.append(rows[evenly_spaced(len(rows), max(1, limit // (len(cells) - done)))])
+        limit -= len(chosen[-1])
     return np.sort(np.concatenate(chosen))

@@ -28,9 +28,9 @@ def embed(tensors: Tensors, features: Floats, *, source: bool = False) -> Floats
     return projected[np.argmax(tensors["votes"])] if "votes" in tensors else projected
 
 
-def softmax(logits: Floats) -> Floats:
-    odds: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    total: Floats = odds.sum(axis=-1, keepdims=True)
+def softmax(logits: Floats, axis: int = -1) -> Floats:
+    odds: Floats = np.exp(logits - logits.max(axis=axis, keepdims=True))
+    total: Floats = odds.sum(axis=axis, keepdims=True)
     return odds / total
 
 

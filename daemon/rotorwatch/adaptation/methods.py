@@ -1,28 +1,37 @@
 """The one entry point to all methods."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from rotorwatch.adaptation.classifier import fit_classifier
+from rotorwatch.adaptation.ge_ac_msda.fit import fit_ge_ac_msda
+from rotorwatch.adaptation.mjspta.fit import fit_mjspta
 from rotorwatch.adaptation.problem import Fit, Problem
-from rotorwatch.adaptation.settings import GeAcMsda, Mjspta, Settings
+from rotorwatch.adaptation.scatter import covariance, leading_directions, memberships
+from rotorwatch.adaptation.settings import GeAcMsda, NoAdaptation, Settings
+from rotorwatch.adaptation.workspace import Workspace, prepare
 
 
 def fit(problem: Problem, settings: Settings) -> Fit:
-    """Fit the method that `settings` belongs to. For now: a discriminant on the sources."""
-    mean, scale = problem.source.mean(axis=0), problem.source.std(axis=0) + 1e-6
-    rows = (problem.source - mean) / scale
-    count, identity = problem.class_count, np.eye(len(mean))
-    centres = np.stack([rows[problem.labels == c].mean(axis=0) for c in range(count)])
-    weights = np.linalg.solve(np.cov((rows - centres[problem.labels]).T) + identity / 10, centres.T)
-    bias = -np.sum(centres.T * weights, axis=0) / 2
-    tensors = {"feature_mean": mean, "feature_scale": scale, "weights": weights, "bias": bias}
-    if isinstance(settings, GeAcMsda):
-        tensors |= {"P": identity, "Q": identity}
-    if isinstance(settings, Mjspta):
-        tensors |= {"A": identity[None], "B": identity[None], "votes": np.ones((1, 1, 1))}
-        tensors |= {"weights": weights[None], "bias": bias[None, None]}
-    return Fit(
-        {name: tensor.astype(np.float32) for name, tensor in tensors.items()},
-        np.full(problem.domain_count, 1 / problem.domain_count),
-        np.zeros(count),
-        np.full(len(problem.target), -1),
+    """Fit the method that `settings` belongs to. The same arguments give the same result."""
+    if isinstance(settings, NoAdaptation):
+        result = _fit_sources(prepare(problem.without_target()))
+        return replace(result, pseudo_labels=np.full(len(problem.target), -1))
+    space = prepare(problem, estimate_mix=settings.estimate_mix)
+    result = (
+        fit_ge_ac_msda(space, settings)
+        if isinstance(settings, GeAcMsda)
+        else fit_mjspta(space, settings)
     )
+    return replace(result, pseudo_labels=result.pseudo_labels[: len(problem.target)])
+
+
+def _fit_sources(space: Workspace) -> Fit:
+    """Softmax regression along the directions in which the class centres differ."""
+    members = memberships(space.labels, space.class_count)
+    between = covariance(members @ space.source, np.ones(space.class_count))
+    directions = leading_directions(between, max(space.class_count - 1, 1))
+    weights, bias = fit_classifier(space.source @ directions, members / space.class_count)
+    tensors = {"weights": space.basis @ directions @ weights, "bias": bias}
+    return space.result(tensors, np.full(space.domain_count, 1 / space.domain_count), space.known)

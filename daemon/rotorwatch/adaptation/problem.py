@@ -1,6 +1,6 @@
 """What every method takes and what it gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rotorwatch.arrays import Floats, Ints, Tensors
 
@@ -30,6 +30,9 @@ class Problem:
     @property
     def domain_count(self) -> int:
         return int(self.domains.max()) + 1
+
+    def without_target(self) -> "Problem":
+        return replace(self, target=self.source[:0], anchors=None)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""GE-AC-MSDA: alignment (P), graph embedding (Q) and an adaptive classifier."""

@@ -1,0 +1,132 @@
+"""The whitened space in which every method works, with a first reading of the target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rotorwatch.adaptation.matching import Match, match_target
+from rotorwatch.adaptation.problem import Fit, Problem
+from rotorwatch.adaptation.scatter import (
+    TINY,
+    covariance,
+    leading_directions,
+    memberships,
+    second_moment,
+    squared_distances,
+)
+from rotorwatch.arrays import Bools, Floats, Ints, Tensors
+
+# A recording holds few independent contexts, so its scatter within classes looks too small. This
+# share of the total variance is added to it, and as much again of the identity to its correlations.
+SHRINKAGE = 0.1
+_DIMENSIONS = 64
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A problem in r dimensions, where windows of one class vary by at most 1 in any direction.
+
+    Attributes:
+        mean, scale: (d,) what standardises a target row. The mean includes the target's shift.
+        basis: (d, r) from standardised features to this space.
+        source, labels, domains: (n, r), (n,), (n,).
+        target: (t, r), the anchors last.
+        known: (t,) the class of each anchor, else -1.
+        first_labels: (t,) from matching; -1 for stray rows.
+        held: (C,) whether the target holds each class.
+    """
+
+    mean: Floats
+    scale: Floats
+    basis: Floats
+    source: Floats
+    labels: Ints
+    domains: Ints
+    target: Floats
+    known: Ints
+    first_labels: Ints
+    held: Bools
+
+    @property
+    def class_count(self) -> int:
+        return len(self.held)
+
+    @property
+    def domain_count(self) -> int:
+        return int(self.domains.max()) + 1
+
+    def screen(self, probabilities: Floats, confidence: float) -> Ints:
+        """(t,) pseudo-labels from (t, C) probabilities; -1 if unsure or of a class not held."""
+        best = probabilities.argmax(axis=1)
+        sure = (probabilities.max(axis=1) >= confidence) & self.held[best]
+        return np.where(self.known >= 0, self.known, np.where(sure, best, -1))
+
+    def class_mix(self, pseudo_labels: Ints) -> Floats:
+        """(C,) each class's share of the pseudo-labels; zeros if there are none."""
+        counts = np.bincount(pseudo_labels[pseudo_labels >= 0], minlength=self.class_count)
+        return counts / max(int(counts.sum()), 1)
+
+    def result(self, tensors: Tensors, source_weights: Floats, pseudo_labels: Ints) -> Fit:
+        """Complete a method's tensors, which start from standardised features."""
+        tensors = {"feature_mean": self.mean, "feature_scale": self.scale, **tensors}
+        stored: Tensors = {
+            name: np.ascontiguousarray(one, np.float32) for name, one in tensors.items()
+        }
+        return Fit(stored, source_weights, self.class_mix(pseudo_labels), pseudo_labels)
+
+
+def prepare(problem: Problem, *, estimate_mix: bool = True) -> Workspace:
+    """Whiten a problem and read its target; without `estimate_mix`, as if it were balanced."""
+    target, known = _with_anchors(problem)
+    members = memberships(problem.labels, problem.class_count)
+    weights = members.mean(axis=0)
+    mean = weights @ problem.source
+    centred = problem.source - mean
+    scale, whitening = _whitening(centred, problem.labels, members)
+    source = centred / scale @ whitening
+    target = (target - mean) / scale @ whitening
+    centres = members @ source
+    match = (match_target if estimate_mix else _assume_balance)(target, centres, known)
+    target = target - match.shift
+
+    # The class centres of both sides come first, however little variance they have.
+    both_centres = np.vstack([centres, memberships(match.labels, len(centres)) @ target])
+    scatter = second_moment(source, weights) + 100 * both_centres.T @ both_centres
+    reduction = leading_directions(scatter, max(_DIMENSIONS, 3 * len(centres)))
+    return Workspace(
+        mean=mean + scale * np.linalg.solve(whitening.T, match.shift),
+        scale=scale,
+        basis=whitening @ reduction,
+        source=source @ reduction,
+        labels=problem.labels,
+        domains=problem.domains,
+        target=target @ reduction,
+        known=known,
+        first_labels=match.labels,
+        held=np.isin(np.arange(len(centres)), match.labels),
+    )
+
+
+def _with_anchors(problem: Problem) -> tuple[Floats, Ints]:
+    target = problem.target.reshape(-1, problem.source.shape[1])
+    known = np.full(len(target), -1)
+    if problem.anchors is None or problem.healthy_label is None:
+        return target, known
+    healthy = np.full(len(problem.anchors), problem.healthy_label)
+    return np.vstack([target, problem.anchors]), np.concatenate([known, healthy])
+
+
+def _whitening(centred: Floats, labels: Ints, members: Floats) -> tuple[Floats, Floats]:
+    """(d,) scales and a (d, d) matrix that whiten the scatter within classes, across domains."""
+    weights = members.mean(axis=0)
+    within = covariance(centred - (members @ centred)[labels], weights)
+    variance = np.diag(within) + SHRINKAGE * weights @ centred**2
+    scale = np.sqrt(np.where(np.ptp(centred, axis=0) > 0, variance, 1.0))
+    values, vectors = np.linalg.eigh(within / np.outer(scale, scale))
+    return scale, vectors / np.sqrt(values + SHRINKAGE)
+
+
+def _assume_balance(target: Floats, centres: Floats, known: Ints) -> Match:
+    shift = target.sum(axis=0) / (len(target) + TINY)
+    nearest = squared_distances(target - shift, centres).argmin(axis=1)
+    return Match(np.where(known >= 0, known, nearest), shift)
