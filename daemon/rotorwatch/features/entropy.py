@@ -1,18 +1,19 @@
 """Multivariate multiscale permutation entropy (MMPE), and the ordinal patterns behind it."""
 
-from functools import cache
+from functools import cache, reduce
 from itertools import combinations, pairwise, permutations
+from operator import and_
 from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from rotorwatch.arrays import Floats, Ints
+from rotorwatch.arrays import Floats
 from rotorwatch.errors import InputError
 
 # Enough rows to spread NumPy's call overhead, few enough to stay in the processor's cache.
-_ROWS_AT_ONCE = 16
+_ROWS_AT_ONCE = 64
 _WORD_BITS = 64
 
 
@@ -50,32 +51,34 @@ def mmpe(samples: Floats, settings: EntropySettings = DEFAULT_ENTROPY) -> Floats
     >>> round(float(mmpe(series, EntropySettings(scales=(1,)))[0, 0, 0] * np.log2(6)), 3)
     1.522
     """
-    return pooled_and_channel_entropy(pattern_counts(samples, settings))
+    return pooled_and_channel_entropy(pattern_shares(samples, settings))
 
 
-def pooled_and_channel_entropy(counts: Ints) -> Floats:
-    """MMPE from `pattern_counts` of shape (windows, channels, scales, m!)."""
-    counts = np.concatenate([counts.sum(axis=1, keepdims=True), counts], axis=1)
-    shares = counts / counts[:1, :, :, :].sum(axis=-1, keepdims=True)
-    logs = np.log(np.where(counts > 0, shares, 1.0))
-    entropy: Floats = np.einsum("...p,...p", shares, logs) / -np.log(counts.shape[-1])
+def pooled_and_channel_entropy(shares: Floats) -> Floats:
+    """MMPE from `pattern_shares` of shape (windows, channels, scales, m!)."""
+    shares = np.concatenate([shares.mean(axis=1, keepdims=True), shares], axis=1)
+    logs = np.log(np.where(shares > 0, shares, 1.0))
+    entropy: Floats = np.einsum("...p,...p", shares, logs) / -np.log(shares.shape[-1])
     return entropy
 
 
-def pattern_counts(samples: Floats, settings: EntropySettings = DEFAULT_ENTROPY) -> Ints:
-    """How often each ordinal pattern occurs: shape (..., points) to (..., scales, m!).
+def pattern_shares(samples: Floats, settings: EntropySettings = DEFAULT_ENTROPY) -> Floats:
+    """Each ordinal pattern's share: shape (..., points) to (..., scales, m!).
 
     Patterns are ordered as `itertools.permutations` lists the positions from lowest to highest.
     """
-    rows = samples.reshape(-1, samples.shape[-1])
-    layout = _layout(rows.shape[1], settings)
-    series = np.zeros((min(len(rows), _ROWS_AT_ONCE), layout.width))
+    points = samples.shape[-1]
+    rows = samples.reshape(-1, points)
+    layout = _layout(points, settings)
+    series = np.zeros((min(len(rows), _ROWS_AT_ONCE), len(layout.pattern_starts) * _WORD_BITS))
     counts = []
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         chunk = rows[start : start + _ROWS_AT_ONCE]
         _coarse_grain(chunk, layout, series[: len(chunk)])
         counts.append(_count(series[: len(chunk)], layout, settings))
-    return np.concatenate(counts).reshape(*samples.shape[:-1], len(settings.scales), -1)
+    totals = points // np.array(settings.scales) - (settings.order - 1) * settings.delay
+    shares: Floats = np.concatenate(counts) / totals[:, None]
+    return shares.reshape(*samples.shape[:-1], len(totals), -1)
 
 
 class _Layout(NamedTuple):
@@ -83,13 +86,16 @@ class _Layout(NamedTuple):
 
     Attributes:
         spans: Where each scale's series lies; each starts on a word of bits.
-        width: Of the whole row.
+        blocks: For each scale but the first, the stretch of a finer scale that it sums, and a one
+            for each value of a block.
         pattern_starts: One bit a position, set where a whole pattern starts.
+        scale_of_word: Shape (words, scales), one where a word of bits belongs to a scale.
     """
 
     spans: dict[int, slice]
-    width: int
+    blocks: dict[int, tuple[slice, Floats]]
     pattern_starts: NDArray[np.uint64]
+    scale_of_word: Floats
 
 
 @cache
@@ -97,13 +103,21 @@ def _layout(points: int, settings: EntropySettings) -> _Layout:
     reach = (settings.order - 1) * settings.delay
     if points // max(settings.scales) <= reach:
         raise InputError(f"{points} points hold no pattern at scale {max(settings.scales)}")
-    spans = {}
+    spans: dict[int, slice] = {}
+    blocks = {}
     starts: list[bool] = []
+    owners: list[int] = []
     for scale in sorted({1, *settings.scales}):
         length = points // scale
+        if spans:
+            finer = max(other for other in spans if scale % other == 0)
+            first, step = spans[finer].start, scale // finer
+            blocks[scale] = slice(first, first + length * step), np.ones(step)
         spans[scale] = slice(len(starts), len(starts) + length)
         starts += [True] * (length - reach) + [False] * (reach + -length % _WORD_BITS)
-    return _Layout(spans, len(starts), np.packbits(starts).view(np.uint64))
+        owners += [scale] * (len(starts) // _WORD_BITS - len(owners))
+    scale_of_word = np.equal.outer(owners, settings.scales).astype(np.float32)
+    return _Layout(spans, blocks, np.packbits(starts).view(np.uint64), scale_of_word)
 
 
 def _coarse_grain(rows: Floats, layout: _Layout, series: Floats) -> None:
@@ -112,20 +126,15 @@ def _coarse_grain(rows: Floats, layout: _Layout, series: Floats) -> None:
     They are in double precision, where sums of float32 samples are exact and so keep their ties.
     """
     series[:, layout.spans[1]] = rows
-    for scale, span in list(layout.spans.items())[1:]:
-        finer = max(other for other in layout.spans if other < scale and scale % other == 0)
-        step = scale // finer
-        blocks = series[:, layout.spans[finer]][:, : (span.stop - span.start) * step]
-        total = np.add(blocks[:, 0::step], blocks[:, 1::step], out=series[:, span])
-        for offset in range(2, step):
-            total += blocks[:, offset::step]
+    for scale, (finer, ones) in layout.blocks.items():
+        series[:, layout.spans[scale]] = series[:, finer].reshape(len(rows), -1, len(ones)) @ ones
 
 
-def _count(series: Floats, layout: _Layout, settings: EntropySettings) -> Ints:
+def _count(series: Floats, layout: _Layout, settings: EntropySettings) -> Floats:
     """Count patterns 64 positions at a time: each is a chain of comparisons, held as bits."""
     flat = series.ravel()
     positions = range(settings.order)
-    rises = np.zeros((settings.order, flat.size + settings.order * settings.delay), np.bool_)
+    rises = np.empty((settings.order, flat.size + settings.order * settings.delay), np.bool_)
     for distance in positions[1:]:
         lag = distance * settings.delay
         np.less_equal(flat[:-lag], flat[lag:], out=rises[distance, : flat.size - lag])
@@ -133,14 +142,12 @@ def _count(series: Floats, layout: _Layout, settings: EntropySettings) -> Ints:
     ranks_below = {}
     for early, late in combinations(positions, 2):
         bits = np.packbits(rises[late - early, early * settings.delay :][: flat.size])
-        words = bits.view(np.uint64).reshape(len(series), -1)
-        ranks_below[early, late] = words & layout.pattern_starts
-        ranks_below[late, early] = ~words & layout.pattern_starts
+        words = bits.view(np.uint64).reshape(len(series), -1) & layout.pattern_starts
+        ranks_below[early, late] = words
+        ranks_below[late, early] = words ^ layout.pattern_starts
 
-    chains = [[ranks_below[link] for link in pairwise(order)] for order in permutations(positions)]
-    matches = np.bitwise_count(np.bitwise_and.reduce(chains, axis=1))
-    first_words = [span.start // _WORD_BITS for span in layout.spans.values()]
-    counts = np.add.reduceat(matches, first_words, axis=2, dtype=np.int32)
-    wanted = [list(layout.spans).index(scale) for scale in settings.scales]
-    by_row: Ints = counts.transpose(1, 2, 0)[:, wanted]
-    return by_row
+    matches = [
+        np.bitwise_count(reduce(and_, [ranks_below[link] for link in pairwise(pattern)]))
+        for pattern in permutations(positions)
+    ]
+    return (np.array(matches, np.float32) @ layout.scale_of_word).transpose(1, 2, 0)

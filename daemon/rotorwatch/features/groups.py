@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from rotorwatch.arrays import Floats, Ints
+from rotorwatch.arrays import Floats
 from rotorwatch.features import harmonics, orders, shape
-from rotorwatch.features.entropy import EntropySettings, pattern_counts, pooled_and_channel_entropy
+from rotorwatch.features.entropy import EntropySettings, pattern_shares, pooled_and_channel_entropy
 from rotorwatch.features.impulsiveness import IMPULSIVENESS_NAMES, impulsiveness
 from rotorwatch.signals.window import Context
 
@@ -23,8 +23,8 @@ class Batch:
     entropy: EntropySettings
 
     @cached_property
-    def pattern_counts(self) -> Ints:
-        return pattern_counts(self.samples, self.entropy)
+    def pattern_shares(self) -> Floats:
+        return pattern_shares(self.samples, self.entropy)
 
 
 @dataclass(frozen=True)
@@ -62,19 +62,13 @@ def _pattern_names(settings: EntropySettings) -> list[str]:
     return [f"scale {scale} pattern {one + 1}" for scale in settings.scales for one in patterns]
 
 
-def _pattern_shares(batch: Batch) -> Floats:
-    counts = batch.pattern_counts
-    shares: Floats = counts / counts.sum(axis=3, keepdims=True)
-    return shares
-
-
 GROUPS = {
     "mmpe": Group(
         lambda settings: [f"scale {scale}" for scale in settings.scales],
-        of_batch=lambda batch: pooled_and_channel_entropy(batch.pattern_counts),
+        of_batch=lambda batch: pooled_and_channel_entropy(batch.pattern_shares),
         pooled=True,
     ),
-    "patterns": Group(_pattern_names, of_batch=_pattern_shares),
+    "patterns": Group(_pattern_names, of_batch=lambda batch: batch.pattern_shares),
     "shape": Group(
         _numbered("band", shape.SHAPE_BANDS),
         of_batch=lambda batch: shape.window_shape(batch.samples),

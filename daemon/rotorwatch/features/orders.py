@@ -1,10 +1,11 @@
 """Order evidence: how clearly the envelope shows each bearing fault's line and its harmonics."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from rotorwatch.arrays import Floats
+from rotorwatch.arrays import Bools, Floats
 from rotorwatch.features.spectra import envelope_spectra
 from rotorwatch.signals.kinematics import BEARING_FAULTS, FaultFrequency, Kinematics
 from rotorwatch.signals.window import Context, once_per_context
@@ -52,12 +53,26 @@ def line_prominence(context: Context) -> Floats:
     The grid is the same at any speed, so short bursts can be averaged on it.
     """
     spectra = envelope_spectra(context)
-    orders = np.array([line.order for line in envelope_lines(context.kinematics)])
-    grid = np.multiply.outer(orders, np.outer(SPEED_RATIOS, np.arange(1, HARMONICS + 1)))
-    bins = np.rint(grid * ((context.rpm or 0.0) / 60 / spectra.resolution)).astype(int)
-    in_view = bins < spectra.prominence.shape[2]
+    orders, owned = _search_grid(context.kinematics)
+    bins = np.rint(orders * ((context.rpm or 0.0) / 60 / spectra.resolution)).astype(int)
+    in_view = owned & (bins < spectra.prominence.shape[2])
     prominence: Floats = spectra.prominence.take(bins, axis=2, mode="clip") * in_view
     return prominence
+
+
+@lru_cache(maxsize=256)
+def _search_grid(kinematics: Kinematics) -> tuple[Floats, Bools]:
+    """The orders to look at, and which of them count for their line.
+
+    Two faults can lie within the speed error of each other. A peak then belongs to the nearer.
+    """
+    lines = envelope_lines(kinematics)
+    tried = np.outer([line.order for line in lines], SPEED_RATIOS)[..., None]
+    faults = [line.order for line in lines if line.kind in BEARING_FAULTS]
+    nearest = np.abs(np.log(tried / faults)).min(axis=2, initial=np.inf)
+    owned = np.abs(np.log(SPEED_RATIOS)) <= nearest + 1e-9
+    owned[[line.kind not in BEARING_FAULTS for line in lines]] = True
+    return tried * np.arange(1, HARMONICS + 1), owned[..., None]
 
 
 def best_matches(prominence: Floats, kinematics: Kinematics, rpm: float) -> list[LineEvidence]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from rotorwatch.errors import InputError
 from rotorwatch.features.entropy import DEFAULT_ENTROPY, EntropySettings
 from rotorwatch.features.groups import GROUPS, Need
+from rotorwatch.signals.frame import MAX_CHANNELS, MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from rotorwatch.signals.kinematics import BEARING_FAULTS, Kinematics
 
 # Raised whenever a group's values change meaning.
@@ -33,9 +35,9 @@ class FeatureSpec(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=Tr
             pooled values, or else each value's highest over the channels.
     """
 
-    groups: tuple[str, ...]
-    sample_rate: float | None = None
-    channels: int | None = None
+    groups: Annotated[tuple[str, ...], Meta(min_length=1)]
+    sample_rate: Annotated[float, Meta(ge=MIN_SAMPLE_RATE, le=MAX_SAMPLE_RATE)] | None = None
+    channels: Annotated[int, Meta(ge=1, le=MAX_CHANNELS)] | None = None
     entropy: EntropySettings = DEFAULT_ENTROPY
     version: int = FEATURE_VERSION
 

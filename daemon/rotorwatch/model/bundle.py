@@ -92,7 +92,7 @@ def read_bundle(path: Path) -> Bundle:
             return _read(archive)
     except OSError as error:
         raise InputError(f"{path}: cannot read the model: {error.strerror or error}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
         raise InputError(f"{path}: not a model bundle, or a damaged one ({error})") from error
     except InputError as error:
         raise InputError(f"{path}: unusable model: {error}") from error
@@ -113,6 +113,8 @@ def _read(archive: zipfile.ZipFile) -> Bundle:
         exemplars=_member(archive, _EXEMPLARS, partial(unpack, kind=Exemplars)),
     )
     _check_exemplars(bundle.exemplars, bundle.card)
+    if "feature_mean" not in bundle.tensors:
+        raise InputError(f"{_TENSORS} lacks feature_mean")
     return bundle
 
 

@@ -13,6 +13,7 @@ Kind: TypeAlias = Literal[
     "outer_race", "inner_race", "ball", "cage", "gear_mesh", "shaft", "vane_pass"
 ]
 BEARING_FAULTS: tuple[Kind, ...] = ("outer_race", "inner_race", "ball")
+_MAX_BEARING_ORDER = 80
 
 
 class FaultFrequency(Struct, frozen=True, cache_hash=True):
@@ -42,6 +43,13 @@ def bearing_frequencies(
     shaft_order: float = 1.0,
 ) -> Kinematics:
     """The lines of one bearing whose orders are multiples of its own shaft's speed."""
+    if max(bpfo or 0, bpfi or 0, bsf or 0) > _MAX_BEARING_ORDER:
+        raise InputError(
+            f"bpfo, bpfi and bsf are multiples of shaft speed (at most {_MAX_BEARING_ORDER}),"
+            " not in Hz"
+        )
+    if bpfo and bpfi and bpfo > bpfi:
+        raise InputError(f"bpfo {bpfo} is above bpfi {bpfi}, as in no bearing: are they swapped?")
     orders: dict[Kind, float | None] = {
         "outer_race": bpfo,
         "inner_race": bpfi,
