@@ -174,7 +174,7 @@ def test_several_recordings_in_one_file_are_listed_and_can_be_chosen(tmp_path):
 
 def test_pickled_objects_are_refused(tmp_path):
     np.savez(tmp_path / "a.npz", x=np.array([{"a": 1}] * 10))
-    with pytest.raises(InputError, match="not a readable .npz file"):
+    with pytest.raises(InputError, match=r"not a readable \.npz file"):
         open_recording(tmp_path / "a.npz")
 
 

@@ -174,7 +174,7 @@ def _speeds(columns: list[Column]) -> Floats | None:
         factor = facts.RPM_IN.get((column.unit or "").lower())
         named = facts.is_named(facts.SPEED_NAME, split_unit(column.name)[0])
         if factor and named:
-            return np.abs(column.values[:] * factor, dtype=float)
+            return np.asarray(np.abs(column.values[:] * factor), float)
     return None
 
 

@@ -11,11 +11,10 @@ from statistics import median
 from time import time
 from typing import NamedTuple
 
-from rotorwatch.monitor.outlook import outlook
-
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.limits import MAX_PAYLOAD_BYTES
 from rotorwatch.model.inference import load_model
+from rotorwatch.monitor.outlook import outlook
 from rotorwatch.monitor.quality import check_signal
 from rotorwatch.service.config import Config
 from rotorwatch.service.listening import Heard

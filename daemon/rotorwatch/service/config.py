@@ -123,7 +123,7 @@ def load_config(path: Path | str, find_models: bool = False) -> Config:
             raise InputError(f"there is no file {found}")
         return found
 
-    checker = Checker(to_path)
+    checker = Checker(Config, to_path)
     values = checker.values(_with_types_applied(read_tables(path), checker), Config, "")
     problems = [*checker.problems, *_disagreements(values)]
     if len(problems) > 1:
@@ -139,7 +139,7 @@ def _with_types_applied(tables: dict[str, Any], checker: Checker) -> dict[str, A
     types, machines = tables.get("machine_types", {}), tables.get("machines", {})
     if not (isinstance(types, dict) and isinstance(machines, dict)):
         return tables
-    trial = Checker(lambda _place, written: Path(written))
+    trial = Checker(Config, lambda _place, written: Path(written))
     sound = {name: table for name, table in types.items() if trial.struct(table, Machine, "")}
     merged = {}
     for name, table in machines.items():
@@ -166,12 +166,16 @@ def _disagreements(values: dict[str, Any]) -> Iterator[str]:
     machines = values.get("machines") or {}
     if values.get("sensors") == ():
         yield "sensors: there must be at least one entry"
+    watches = (*sensors.values(), *machines.values())
+    speeds = {topics.shape(watch.speed.topic) for watch in watches if watch and watch.speed}
     prefix = values["mqtt"].topic_prefix if values.get("mqtt") else "rotorwatch"
     for place, entry in sensors.items():
         if entry.machine is not None and entry.machine not in machines:
             yield f"{place}, machine: {unknown('machine', entry.machine, machines)}"
         if any(topics.overlap(entry.topic, f"{prefix}/+/{kind}") for kind in _PUBLISHED):
             yield f"{place}, topic: it would receive what rotorwatch publishes under {prefix}/"
+        if topics.shape(entry.topic) in speeds:
+            yield f"{place}, topic: its frames would be taken for speeds; give speed its own topic"
     yield from _clashes(sensors)
     for name, machine in machines.items():
         if machine and len(sensors) == len(entries) > 0:

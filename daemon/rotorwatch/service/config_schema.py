@@ -36,9 +36,10 @@ _IN_TOML = {
 class Checker:
     """Converts tables, keeping what is wrong with them in `problems`."""
 
-    def __init__(self, to_path: Callable[[str, str], Path]) -> None:
-        """`to_path` is given a path's place in the config, and its text."""
+    def __init__(self, root: type[msgspec.Struct], to_path: Callable[[str, str], Path]) -> None:
+        """`root` describes the whole file. `to_path` is given a path's place in the config, and its text."""
         self.problems: list[str] = []
+        self._root = root
         self._to_path = to_path
 
     def report(self, place: str, problem: str) -> None:
@@ -73,11 +74,16 @@ class Checker:
             if key in fields:
                 values[key] = self._value(value, fields[key].type, _within(place, key))
             else:
-                self.report(_within(place, key), unknown("key", key, [*fields, *inner_keys]))
+                self.report(_within(place, key), self._stray(key, [*fields, *inner_keys]))
         for name, field in fields.items():
             if field.required and name not in table:
                 self.report(_within(place, name), "missing")
         return values
+
+    def _stray(self, key: str, choices: list[str]) -> str:
+        if key in _fields(self._root) and not get_close_matches(key, choices, 1, 0.8):
+            return "it belongs at the top of the file, before any [table]"
+        return unknown("key", key, choices)
 
     def _value(self, value: Any, kind: Any, place: str) -> Any:
         kind = _matching_option(kind, value)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 from paho.mqtt.client import Client, MQTTMessage
-from rotorwatch.service.mqtt_client import connected_client
 
 from rotorwatch.service.config import MqttConfig
+from rotorwatch.service.mqtt_client import connected_client
 
 _MAX_WAITING = 10_000
 
@@ -27,7 +27,9 @@ def listen(broker: MqttConfig, filters: list[str], seconds: float) -> Iterator[H
 
     def keep(_client: Client, _data: object, message: MQTTMessage) -> None:
         with suppress(Full):
-            waiting.put_nowait(Heard(message.topic, message.payload, time.time(), message.retain))
+            waiting.put_nowait(
+                Heard(message.topic, bytes(message.payload), time.time(), message.retain)
+            )
 
     # The daemon's client id would push the daemon off the broker.
     with connected_client(replace(broker, client_id=None)) as client, suppress(Empty):

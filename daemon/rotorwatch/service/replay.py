@@ -8,13 +8,13 @@ from itertools import count
 import numpy as np
 from msgspec.structs import replace
 from paho.mqtt.client import MQTTMessageInfo
-from rotorwatch.service.mqtt_client import connected_client
 
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.payloads.decoder import Decoder
 from rotorwatch.ingest.payloads.native import encode_binary, encode_json
 from rotorwatch.ingest.recordings import Recording
 from rotorwatch.service.config import Config, MqttConfig, check_url
+from rotorwatch.service.mqtt_client import connected_client
 from rotorwatch.service.routing import Router
 from rotorwatch.signals.continuity import follows
 from rotorwatch.signals.frame import Frame

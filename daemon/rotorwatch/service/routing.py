@@ -59,6 +59,7 @@ class Router:
                 self._points.setdefault(device, []).append((name, point_name, point))
             if machine.speed:
                 self._speed_sources.add(machine.speed.filled({"machine": name}))
+        self._point_names = {f"{n}.{p}" for n, m in config.machines.items() for p in m.points}
         self._speeds: dict[SpeedSource, SpeedHistory] = {}
         self._owners: dict[str, str] = {}
         # Topics come from outside, so what is remembered about them is bounded.
@@ -137,9 +138,11 @@ class Router:
         return known
 
     def _claim(self, device: _Device) -> None:
+        if device.name in self._point_names:
+            raise InputError(f"{device.name!r} already names a measuring point")
         if owner := self._owners.get(device.name):
             raise InputError(
-                f"{device.name!r} already names a device of {owner}: give one of the two"
+                f"{device.name!r} already names a sensor of {owner}: give one of the two"
                 ' entries a name such as "east-{sensor}"'
             )
         if len(self._owners) < self._config.max_sensors:

@@ -91,7 +91,7 @@ def _commas_are_decimal(rows: list[str], probed: list[str]) -> bool:
 
 
 def _first_sample_row(rows: list[str], layout: _Layout) -> int:
-    """Where the first run of samples starts. A row in it may be damaged, which is reported later."""
+    """Where the first run of samples starts. Damaged rows are part of it."""
     start, whole = 0, 0
     for index, row in enumerate(rows):
         kinds = _kinds(row, layout.delimiter)

@@ -33,5 +33,7 @@ def read(path: Path) -> Contents:
 
 
 def _lines(workbook: CalamineWorkbook, sheet: str) -> list[str]:
-    rows = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    rows = workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
+        skip_empty_area=False
+    )
     return ["\t".join(map(str, row)).replace("\n", " ") + "\t" for row in rows]
