@@ -12,13 +12,13 @@ from rotorwatch.model.bundle import Bundle
 from rotorwatch.model.labels import HEALTHY
 from rotorwatch.signals.kinematics import BEARING_FAULTS
 from rotorwatch_offline.dataset import Dataset
+from rotorwatch_offline.fitting import fit_bundle
 from rotorwatch_offline.selection import Choice
-from rotorwatch_offline.training import fit_bundle
 
 PORTABLE_CLASSES = (HEALTHY, *BEARING_FAULTS)
 PORTABLE_SPEC = FeatureSpec(("orders",))
 
-_REASONS = (
+PORTABLE_REASONS = (
     "It reads only order evidence, which means the same on every machine.",
     "Fault windows that show their line no better than healthy ones do were left out.",
     "Each fault window was also used with its evidence moved to the other faults' lines.",
@@ -27,6 +27,12 @@ _REASONS = (
 
 def train_portable(dataset: Dataset) -> Bundle:
     """Train on rows of `PORTABLE_SPEC` whose labels are among `PORTABLE_CLASSES`."""
+    choice = Choice(GeAcMsda(), PORTABLE_SPEC.groups, False, PORTABLE_REASONS)
+    return fit_bundle(portable_rows(dataset), choice)
+
+
+def portable_rows(dataset: Dataset) -> Dataset:
+    """The healthy rows, and each fault row that shows its line, once for every line."""
     healthy = dataset.rows(dataset.labels == HEALTHY)
     if not len(healthy):
         raise InputError("a model for new machines needs healthy recordings to learn from")
@@ -38,8 +44,7 @@ def train_portable(dataset: Dataset) -> Bundle:
         # A fault without a line would teach the model that healthy signals are faulty.
         plain = rows.rows((strength > chance) & (lead > 0))
         parts += [_moved(plain, line, to) for to in range(len(BEARING_FAULTS))]
-    choice = Choice(GeAcMsda(), PORTABLE_SPEC.groups, False, _REASONS)
-    return fit_bundle(Dataset.joined(parts), choice)
+    return Dataset.joined(parts)
 
 
 def _evidence(rows: Dataset) -> Floats:

@@ -104,7 +104,7 @@ def _layout(points: int, settings: EntropySettings) -> _Layout:
     if points // max(settings.scales) <= reach:
         raise InputError(f"{points} points hold no pattern at scale {max(settings.scales)}")
     spans: dict[int, slice] = {}
-    blocks = {}
+    blocks: dict[int, tuple[slice, Floats]] = {}
     starts: list[bool] = []
     owners: list[int] = []
     for scale in sorted({1, *settings.scales}):

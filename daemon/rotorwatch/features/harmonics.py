@@ -23,7 +23,7 @@ GEAR_NAMES = [f"{what} {one}x" for what in ("mesh", "sidebands") for one in _MES
 def shaft_features(context: Context) -> Floats:
     """The log share of power at each shaft harmonic, shape (channels, harmonics)."""
     reach = 0.1 + 0.05 * _SHAFT_ORDERS
-    return np.log(_power_share(context, _SHAFT_ORDERS, reach) + _SILENCE)
+    return _log(_power_share(context, _SHAFT_ORDERS, reach))
 
 
 def modulation_features(context: Context) -> Floats:
@@ -31,7 +31,7 @@ def modulation_features(context: Context) -> Floats:
     spectra = envelope_spectra(context)
     bins_per_order = (context.rpm or 0.0) / 60 / spectra.resolution
     power = _sum_around(spectra.depth**2, _SHAFT_ORDERS * bins_per_order, bins_per_order / 2)
-    return np.log(power + _SILENCE)
+    return _log(power)
 
 
 def gear_features(context: Context) -> Floats:
@@ -51,6 +51,11 @@ def _mesh_levels(context: Context, mesh: FaultFrequency) -> Floats:
     line = shares[:, best]
     family = _power_share(context, candidates[best], _SIDEBAND_REACH * mesh.shaft_order)
     return np.log(np.hstack([line, np.maximum(family - line, _SILENCE) / line]))
+
+
+def _log(power: Floats) -> Floats:
+    level: Floats = np.log(power + _SILENCE)
+    return level
 
 
 def _power_share(context: Context, orders: ArrayLike, reach: ArrayLike) -> Floats:
