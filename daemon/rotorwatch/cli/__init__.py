@@ -13,6 +13,14 @@ COMMANDS = {
     "replay": "rotorwatch.cli.replay:replay",
     "diagnose": "rotorwatch.cli.diagnose:diagnose",
     "run": "rotorwatch.cli.run:run",
+    "status": "rotorwatch.cli.control:status",
+    "ack": "rotorwatch.cli.control:ack",
+    "feedback": "rotorwatch.cli.control:feedback",
+    "rebaseline": "rotorwatch.cli.control:rebaseline",
+    "rollback": "rotorwatch.cli.control:rollback",
+    "forget": "rotorwatch.cli.control:forget",
+    "export": "rotorwatch.cli.control:export",
+    "restore": "rotorwatch.cli.control:restore",
 }
 
 
