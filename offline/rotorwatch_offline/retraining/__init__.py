@@ -1,0 +1,1 @@
+"""The next model, from a bundle and what gateways have gathered."""
