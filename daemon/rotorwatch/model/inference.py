@@ -8,8 +8,8 @@ import onnxruntime
 
 from rotorwatch.arrays import Floats, Tensors
 from rotorwatch.errors import InputError
+from rotorwatch.model.baseline import baseline_overlay
 from rotorwatch.model.bundle import Bundle, read_bundle
-from rotorwatch.model.labels import HEALTHY
 from rotorwatch_models import BEARING_MODEL
 
 INPUT = "features"
@@ -44,12 +44,7 @@ class Model:
 
     def baseline_overlay(self, healthy_features: Floats) -> Tensors:
         """An overlay that reads a machine against its own healthy rows of features."""
-        exemplars = self.bundle.exemplars
-        if HEALTHY not in self.classes:
-            return {}
-        known = exemplars.features[exemplars.labels == self.classes.index(HEALTHY)]
-        shift = healthy_features.mean(axis=0) - known.mean(axis=0)
-        return {"feature_mean": (self.bundle.tensors["feature_mean"] + shift).astype(np.float32)}
+        return baseline_overlay(self.bundle, healthy_features)
 
 
 def load_model(path: Path | None = None) -> Model:

@@ -24,6 +24,7 @@ class AdaptationRequest(Struct, frozen=True, eq=False):
         time: Signal time.
         anchors: Rows that the monitor found healthy.
         others: The remaining rows.
+        origin: The mean of the anchors when they were first used, if there have been any.
         incumbent: The overlay in use.
     """
 
@@ -32,6 +33,7 @@ class AdaptationRequest(Struct, frozen=True, eq=False):
     time: float
     anchors: Floats
     others: Floats
+    origin: Floats | None
     incumbent: Tensors | None
 
 
@@ -57,6 +59,7 @@ class _State(Struct):
     model_version: str
     generation: int = 0
     buffer: FeatureBuffer = field(default_factory=FeatureBuffer)
+    origin: Floats | None = None
     asked: float | None = None
     # The overlay in use comes last, after the one that it replaced.
     overlays: list[Tensors] = []
@@ -114,9 +117,11 @@ class Readaptation:
             return None
         state.asked, self._fresh = time, False
         state.buffer.age()
+        if state.origin is None and len(anchors):
+            state.origin = anchors.mean(axis=0)
         incumbent = self.overlay or baseline
         return AdaptationRequest(
-            state.model_version, state.generation, time, anchors, others, incumbent
+            state.model_version, state.generation, time, anchors, others, state.origin, incumbent
         )
 
     def adopt(self, verdict: Verdict) -> Round | None:
@@ -141,7 +146,7 @@ class Readaptation:
 
     def reset(self) -> None:
         """Start afresh, after a repair or a new sensor. The history stays."""
-        self._state.overlays = []
+        self._state.overlays, self._state.origin = [], None
         self._discard_rows()
 
     def save(self) -> bytes:
