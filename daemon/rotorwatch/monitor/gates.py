@@ -136,4 +136,4 @@ def _labels(tensors: Tensors, rows: Floats) -> Ints:
 
 
 def _spread(rows: Floats) -> Floats:
-    return rows[np.linspace(0, len(rows) - 1, _PATHS).astype(int)]
+    return rows.take(np.linspace(0, len(rows) - 1, _PATHS).astype(int), axis=0)
