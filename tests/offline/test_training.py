@@ -8,12 +8,13 @@ from rotorwatch.errors import InputError
 from rotorwatch.model.diagnosis import diagnose
 from rotorwatch.model.inference import Model, load_model
 from rotorwatch_offline.cli.train import train as train_command
+from rotorwatch_offline.fitting import fit_bundle
 from rotorwatch_offline.loading import common_spec, load_dataset, open_entries
 from rotorwatch_offline.manifest import read_manifest
 from rotorwatch_offline.provenance import provenance_of
 from rotorwatch_offline.selection import Choice
-from rotorwatch_offline.simulator import Simulator, write_dataset, write_recording
-from rotorwatch_offline.training import fit_bundle, train
+from rotorwatch_offline.simulator import Fault, Simulator, write_dataset, write_recording
+from rotorwatch_offline.training import train
 
 STATES = ("ball", "healthy", "inner_race", "outer_race")
 
@@ -64,6 +65,15 @@ def test_declining_to_adapt_gives_the_model_that_has_no_target(dataset):
 def test_no_target_is_needed(dataset):
     bundle = train(dataset.rows(dataset.labelled))
     assert (Model(bundle).classes, provenance_of(bundle.card).target_windows) == (STATES, 0)
+
+
+def test_for_a_new_machine_a_fault_without_a_line_is_not_learned(tmp_path):
+    states = {"healthy": [], "outer_race:large": [Fault("outer_race")], "ball:hidden": []}
+    known = write_dataset(tmp_path / "known", (1500, 1800), states=states)
+    new = read_manifest(write_dataset(tmp_path / "new", (), (1650,), states=states, housing=1))
+
+    model = Model(train(load_dataset(read_manifest(known) + new)))
+    assert [labels_of(model, entry) for entry in new] == [{"healthy"}, {"outer_race"}, {"healthy"}]
 
 
 def test_machines_that_share_a_domains_name_stay_apart(dataset):

@@ -32,10 +32,8 @@ def train(manifests: list[Path], /, *, out: Path, method: Method = "auto") -> No
     for note in _limits(opened):
         say(note)
     dataset = build_dataset(opened, progress=progress_bar)
-    with working("Choosing the method and the features"):
-        choice = training.choice_for(dataset, METHODS.get(method))
-    with working("Fitting and exporting"):
-        bundle = training.fit_bundle(dataset, choice)
+    with working("Choosing, fitting and exporting"):
+        bundle = training.train(dataset, METHODS.get(method))
     write_bundle(bundle, out)
     say(*_description(bundle.card), f"Wrote {out}")
 

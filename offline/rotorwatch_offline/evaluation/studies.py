@@ -23,9 +23,10 @@ from rotorwatch_offline.evaluation.outcomes import (
     score,
 )
 from rotorwatch_offline.evaluation.tasks import CLASS_MIXES, Trial
+from rotorwatch_offline.fitting import fit_bundle
 from rotorwatch_offline.portable import PORTABLE_CLASSES, train_portable
 from rotorwatch_offline.selection import Choice
-from rotorwatch_offline.training import choice_for, fit_bundle
+from rotorwatch_offline.training import choice_for, seeded, train
 
 
 @dataclass(frozen=True)
@@ -88,16 +89,15 @@ def _trained(trial: Trial, plan: Plan) -> Iterator[tuple[str, Bundle]]:
     rows = trial.training_rows()
     variants = {BASELINE: NoAdaptation()} | {name: METHODS.get(name) for name in plan.methods}
     for variant, settings in variants.items():
-        yield variant, _fit(rows, choice_for(rows, settings), trial.seed)
+        yield variant, train(rows, settings, trial.seed)
 
 
 def _ablations(trial: Trial) -> Iterator[Outcome]:
     """Every variant reads the groups chosen for the whole method, and has to adapt."""
-    rows = trial.training_rows()
     for method, ablations in papers.ABLATIONS.items():
-        groups = choice_for(rows, METHODS[method]).groups
+        groups = choice_for(trial.training_rows(), METHODS[method]).groups
         for name, settings in ({"whole": METHODS[method]} | ablations).items():
-            bundle = _fit(rows, _as_told(settings, groups), trial.seed)
+            bundle = _fit_as_told(trial, settings, groups)
             yield score(ABLATIONS, f"{method}: {name}", trial, bundle)
 
 
@@ -109,18 +109,13 @@ def _near_paper(trial: Trial) -> Iterator[Outcome]:
         trials["MPE of one channel"] = replace(trial, sources=sources, target=target, test=test)
     for method, settings in papers.NEAR_PAPER.items():
         for features, one in trials.items():
-            bundle = _fit(one.training_rows(), _as_told(settings, ("mmpe",)), trial.seed)
+            bundle = _fit_as_told(one, settings, ("mmpe",))
             yield score(NEAR_PAPER, f"{method}: {features}", one, bundle)
 
 
-def _as_told(settings: Settings, groups: tuple[str, ...]) -> Choice:
-    return Choice(settings, groups, adapt=True, reasons=())
-
-
-def _fit(rows: Dataset, choice: Choice, seed: int) -> Bundle:
-    if hasattr(choice.settings, "seed"):
-        choice = replace(choice, settings=msgspec.structs.replace(choice.settings, seed=seed))
-    return fit_bundle(rows, choice)
+def _fit_as_told(trial: Trial, settings: Settings, groups: tuple[str, ...]) -> Bundle:
+    choice = Choice(seeded(settings, trial.seed), groups, adapt=True, reasons=())
+    return fit_bundle(trial.training_rows(), choice)
 
 
 def _first_mpe(dataset: Dataset) -> Dataset:
