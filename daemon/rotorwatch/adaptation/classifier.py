@@ -11,7 +11,7 @@ from rotorwatch.arrays import Floats, Ints
 
 # On weights measured in class gaps. It keeps separable classes from saturating: a class's centre
 # gets about 0.99, and a window half way to the next class 0.5.
-RIDGE = 2e-4
+RIDGE = 3e-5
 _STEPS = 100
 
 

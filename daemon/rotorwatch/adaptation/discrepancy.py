@@ -6,7 +6,7 @@ here compares all pairs of rows.
 
 import numpy as np
 
-from rotorwatch.adaptation.scatter import TINY, memberships
+from rotorwatch.adaptation.scatter import TINY, class_mix, memberships
 from rotorwatch.adaptation.workspace import Workspace
 from rotorwatch.arrays import Floats
 
@@ -34,7 +34,8 @@ def domain_embeddings(space: Workspace, width: float, seed: int) -> tuple[Floats
     not distant because its class mix differs. One that shares no class has a mean of zero.
     """
     frequencies = random_frequencies(space.source, width, seed)
-    count, mix = space.class_count, space.class_mix(space.first_labels)
+    count = space.class_count
+    mix = class_mix(space.first_labels, count) * space.held
     target = memberships(space.first_labels, count) @ kernel_features(space.target @ frequencies)
     sources, targets = [], []
     for domain in range(space.domain_count):

@@ -15,9 +15,9 @@ def choose_exemplars(labels: Ints, domains: Ints, limit: int = 4000) -> Ints:
     >>> choose_exemplars(np.array([0, 0, 0, 0, 0, 1]), np.zeros(6, int), limit=4)
     array([0, 2, 4, 5])
     """
-    cell_of_row = domains.astype(np.int64) * (int(labels.max()) + 1) + labels
+    cell_of_row = domains.astype(np.int64) * (int(labels.max(initial=0)) + 1) + labels
     cells = sorted((np.flatnonzero(cell_of_row == c) for c in np.unique(cell_of_row)), key=len)
-    chosen = []
+    chosen: list[Ints] = [np.zeros(0, int)]
     for done, rows in enumerate(cells):
         chosen.append(rows[evenly_spaced(len(rows), max(1, limit // (len(cells) - done)))])
         limit -= len(chosen[-1])

@@ -51,9 +51,7 @@ def match_target(target: Floats, centres: Floats, known: Ints) -> Match:
     names = names[trusted, None]
     forbidden = np.where((names < len(centres)) & (names != np.arange(len(centres))), np.inf, 0)
     classes[trusted] = _name_clusters(means, centres, forbidden)
-    # One class says little about where the others have gone, so it moves nothing but itself.
-    coverage = (len(set(classes[trusted])) - 1) / max(len(centres) - 1, 1)
-    return Match(classes[clusters], coverage * _common_shift(means, centres, classes[trusted]))
+    return Match(classes[clusters], _common_shift(means, centres, classes[trusted]))
 
 
 def find_clusters(rows: Floats, centres: Floats) -> Ints:

@@ -19,12 +19,9 @@ def fit(problem: Problem, settings: Settings) -> Fit:
         result = _fit_sources(prepare(problem.without_target()))
         return replace(result, pseudo_labels=np.full(len(problem.target), -1))
     space = prepare(problem, estimate_mix=settings.estimate_mix)
-    result = (
-        fit_ge_ac_msda(space, settings)
-        if isinstance(settings, GeAcMsda)
-        else fit_mjspta(space, settings)
-    )
-    return replace(result, pseudo_labels=result.pseudo_labels[: len(problem.target)])
+    if isinstance(settings, GeAcMsda):
+        return fit_ge_ac_msda(space, settings)
+    return fit_mjspta(space, settings)
 
 
 def _fit_sources(space: Workspace) -> Fit:
@@ -34,4 +31,6 @@ def _fit_sources(space: Workspace) -> Fit:
     directions = leading_directions(between, max(space.class_count - 1, 1))
     weights, bias = fit_classifier(space.source @ directions, members / space.class_count)
     tensors = {"weights": space.basis @ directions @ weights, "bias": bias}
-    return space.result(tensors, np.full(space.domain_count, 1 / space.domain_count), space.known)
+    return space.result(
+        tensors, np.full(space.domain_count, 1 / space.domain_count), space.first_labels
+    )

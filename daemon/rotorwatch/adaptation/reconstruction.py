@@ -1,4 +1,4 @@
-"""The tied linear autoencoder: MJSPTA Eq. 9 and 10, and what keeps GE-AC-MSDA's P from vanishing."""
+"""The tied linear autoencoder: MJSPTA Eq. 9 and 10. It also keeps GE-AC-MSDA's P from zero."""
 
 import numpy as np
 

@@ -14,6 +14,12 @@ def memberships(labels: Ints, class_count: int, weights: Floats | None = None) -
     return normalised
 
 
+def class_mix(labels: Ints, class_count: int) -> Floats:
+    """(C,) each class's share of the labelled rows; zeros if there are none."""
+    counts = np.bincount(labels[labels >= 0], minlength=class_count)
+    return counts / max(int(counts.sum()), 1)
+
+
 def second_moment(rows: Floats, weights: Floats) -> Floats:
     """(k, k) the weighted sum of the rows' outer products."""
     return rows.T @ (weights[:, None] * rows)

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rotorwatch.adaptation.exemplars import choose_exemplars
 from rotorwatch.adaptation.matching import Match, match_target
 from rotorwatch.adaptation.problem import Fit, Problem
 from rotorwatch.adaptation.scatter import (
     TINY,
+    class_mix,
     covariance,
     leading_directions,
     memberships,
@@ -20,6 +22,7 @@ from rotorwatch.arrays import Bools, Floats, Ints, Tensors
 # share of the total variance is added to it, and as much again of the identity to its correlations.
 SHRINKAGE = 0.1
 _DIMENSIONS = 64
+_STAND_INS = 800
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,10 @@ class Workspace:
         mean, scale: (d,) what standardises a target row. The mean includes the target's shift.
         basis: (d, r) from standardised features to this space.
         source, labels, domains: (n, r), (n,), (n,).
-        target: (t, r), the anchors last.
-        known: (t,) the class of each anchor, else -1.
+        target: (t, r) the target's rows, then the anchors, then stand-ins: source rows of each
+            class that the target lacks, moved by its shift. They keep those classes recognised,
+            and make it right to compare the two sides class by class.
+        unlabelled: How many of those rows are the target's own. The others keep their labels.
         first_labels: (t,) from matching; -1 for stray rows.
         held: (C,) whether the target holds each class.
     """
@@ -43,7 +48,7 @@ class Workspace:
     labels: Ints
     domains: Ints
     target: Floats
-    known: Ints
+    unlabelled: int
     first_labels: Ints
     held: Bools
 
@@ -58,13 +63,9 @@ class Workspace:
     def screen(self, probabilities: Floats, confidence: float) -> Ints:
         """(t,) pseudo-labels from (t, C) probabilities; -1 if unsure or of a class not held."""
         best = probabilities.argmax(axis=1)
-        sure = (probabilities.max(axis=1) >= confidence) & self.held[best]
-        return np.where(self.known >= 0, self.known, np.where(sure, best, -1))
-
-    def class_mix(self, pseudo_labels: Ints) -> Floats:
-        """(C,) each class's share of the pseudo-labels; zeros if there are none."""
-        counts = np.bincount(pseudo_labels[pseudo_labels >= 0], minlength=self.class_count)
-        return counts / max(int(counts.sum()), 1)
+        labels = np.where((probabilities.max(axis=1) >= confidence) & self.held[best], best, -1)
+        labels[self.unlabelled :] = self.first_labels[self.unlabelled :]
+        return labels
 
     def result(self, tensors: Tensors, source_weights: Floats, pseudo_labels: Ints) -> Fit:
         """Complete a method's tensors, which start from standardised features."""
@@ -72,7 +73,8 @@ class Workspace:
         stored: Tensors = {
             name: np.ascontiguousarray(one, np.float32) for name, one in tensors.items()
         }
-        return Fit(stored, source_weights, self.class_mix(pseudo_labels), pseudo_labels)
+        own = pseudo_labels[: self.unlabelled]
+        return Fit(stored, source_weights, class_mix(own, self.class_count), own)
 
 
 def prepare(problem: Problem, *, estimate_mix: bool = True) -> Workspace:
@@ -81,29 +83,37 @@ def prepare(problem: Problem, *, estimate_mix: bool = True) -> Workspace:
     members = memberships(problem.labels, problem.class_count)
     weights = members.mean(axis=0)
     mean = weights @ problem.source
-    centred = problem.source - mean
-    scale, whitening = _whitening(centred, problem.labels, members)
-    source = centred / scale @ whitening
-    target = (target - mean) / scale @ whitening
+    scale, whitening = _whitening(problem.source - mean, problem.labels, members)
+    source, target = ((rows - mean) / scale @ whitening for rows in (problem.source, target))
     centres = members @ source
     match = (match_target if estimate_mix else _assume_balance)(target, centres, known)
-    target = target - match.shift
+
+    held = np.isin(np.arange(len(centres)), match.labels)
+    absent = np.flatnonzero(~held[problem.labels] & held.any())
+    stand_ins = absent[
+        choose_exemplars(problem.labels[absent], problem.domains[absent], _STAND_INS)
+    ]
+    # One class says little about where the others have gone: the more are held, the more of the
+    # shift is taken out. What is left of it, the methods learn to ignore.
+    shift = match.shift * (held.sum() - 1) / max(len(centres) - 1, 1)
+    target = np.vstack([target, source[stand_ins] + match.shift]) - shift
+    first_labels = np.concatenate([match.labels, problem.labels[stand_ins]])
 
     # The class centres of both sides come first, however little variance they have.
-    both_centres = np.vstack([centres, memberships(match.labels, len(centres)) @ target])
+    both_centres = np.vstack([centres, memberships(first_labels, len(centres)) @ target])
     scatter = second_moment(source, weights) + 100 * both_centres.T @ both_centres
     reduction = leading_directions(scatter, max(_DIMENSIONS, 3 * len(centres)))
     return Workspace(
-        mean=mean + scale * np.linalg.solve(whitening.T, match.shift),
+        mean=mean + scale * np.linalg.solve(whitening.T, shift),
         scale=scale,
         basis=whitening @ reduction,
         source=source @ reduction,
         labels=problem.labels,
         domains=problem.domains,
         target=target @ reduction,
-        known=known,
-        first_labels=match.labels,
-        held=np.isin(np.arange(len(centres)), match.labels),
+        unlabelled=len(problem.target),
+        first_labels=first_labels,
+        held=held,
     )
 
 

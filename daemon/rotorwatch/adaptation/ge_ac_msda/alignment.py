@@ -6,7 +6,7 @@ import numpy as np
 
 from rotorwatch.adaptation.discrepancy import kernel_features
 from rotorwatch.adaptation.reconstruction import reconstruction_loss
-from rotorwatch.adaptation.scatter import memberships
+from rotorwatch.adaptation.scatter import class_mix, memberships
 from rotorwatch.adaptation.workspace import Workspace
 from rotorwatch.arrays import Floats, Ints
 
@@ -23,7 +23,7 @@ def contrasts(
     discrepancy (Eq. 3), with the sources brought to the target's class mix; the others are the
     conditional ones (Eq. 5).
     """
-    mix = space.class_mix(pseudo_labels)
+    mix = class_mix(pseudo_labels, space.class_count)
     source = memberships(space.labels, space.class_count, source_weights[space.domains])
     by_class = np.hstack([source, -memberships(pseudo_labels, space.class_count)])
     return np.vstack([alpha**0.5 * mix @ by_class, (1 - alpha) ** 0.5 * by_class[mix > 0]])
@@ -51,13 +51,12 @@ class Alignment:
     sparsity: float
 
     def __call__(self, projection: Floats) -> tuple[float, Floats]:
-        values, gradients = zip(
+        terms = [
             self.discrepancy(projection),
             self.regularisation(projection),
             reconstruction_loss(projection, self.scatter),
-            strict=True,
-        )
-        return sum(values), np.sum(gradients, axis=0)
+        ]
+        return sum(value for value, _ in terms), np.sum([slope for _, slope in terms], axis=0)
 
     def discrepancy(self, projection: Floats) -> tuple[float, Floats]:
         """Eq. 6."""

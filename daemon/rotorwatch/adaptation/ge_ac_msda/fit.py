@@ -10,7 +10,7 @@ from rotorwatch.adaptation.ge_ac_msda.embedding import graph_embedding
 from rotorwatch.adaptation.graphs import graph_scatter, neighbour_graph
 from rotorwatch.adaptation.inference import softmax
 from rotorwatch.adaptation.problem import Fit
-from rotorwatch.adaptation.scatter import covariance, leading_directions, memberships
+from rotorwatch.adaptation.scatter import class_mix, covariance, leading_directions, memberships
 from rotorwatch.adaptation.settings import GeAcMsda
 from rotorwatch.adaptation.workspace import Workspace
 from rotorwatch.arrays import Floats, Ints, Tensors
@@ -74,7 +74,7 @@ def _embed_and_classify(
         embedding = leading_directions(covariance(aligned, shares.sum(axis=0)), size)
 
     # Eq. 16 compares the target with sources of its own class mix.
-    mix = space.class_mix(pseudo_labels)
+    mix = class_mix(pseudo_labels, space.class_count)
     source_mix = np.pad(mix @ memberships(space.labels, len(mix)), (0, len(space.target)))
     target_mix = np.pad(np.ones(len(space.target)), (len(space.source), 0))
     weights, bias = fit_classifier(

@@ -32,9 +32,11 @@ def fit_mjspta(space: Workspace, settings: Mjspta) -> Fit:
     scores = softmax(space.target @ tensors["B"] @ tensors["weights"] + tensors["bias"])
     pseudo_labels = space.screen(np.sum(tensors["votes"] * scores, axis=0), _MAJORITY)
     tensors |= {name: space.basis @ tensors[name] for name in "AB"}
-    source_weights = np.bincount(nearest, votes, space.domain_count)
-    if not space.held.any():
-        source_weights = np.full(space.domain_count, 1 / space.domain_count)
+    source_weights = np.full(
+        space.domain_count, 0.0 if space.held.any() else 1 / space.domain_count
+    )
+    if space.held.any():
+        source_weights[nearest] = votes
     return space.result(tensors, source_weights, pseudo_labels)
 
 
@@ -48,7 +50,8 @@ def _source_rows(space: Workspace, domain: int) -> Bools:
 def _fit_voter(space: Workspace, own: Bools, settings: Mjspta) -> Tensors:
     source = Side.of(space.source[own], space.labels[own], settings.neighbours)
     pseudo_labels, target = space.first_labels, _target_side(space, space.first_labels, settings)
-    alpha, beta = np.ones(len(source.rows)), np.ones(len(target.rows))
+    alpha: Floats = np.ones(len(source.rows))
+    beta: Floats = np.ones(len(target.rows))
     error = np.inf
     for done in range(1, settings.rounds + 1):
         a, b = solve_projections(source, target, alpha, beta, settings)
@@ -75,11 +78,7 @@ def _fit_voter(space: Workspace, own: Bools, settings: Mjspta) -> Tensors:
 
 
 def _target_side(space: Workspace, pseudo_labels: Ints, settings: Mjspta) -> Side:
-    """The pseudo-labelled target, with source rows standing in for each class that it lacks.
-
-    B must go on recognising those classes, and the variance of Eq. 19 must be that between
-    classes, not a healthy machine's noise.
-    """
+    """The pseudo-labelled target. A source stands in for any class that is left with no row."""
     labelled, stand_ins = pseudo_labels >= 0, ~np.isin(space.labels, pseudo_labels)
     rows = np.vstack([space.target[labelled], space.source[stand_ins]])
     labels = np.concatenate([pseudo_labels[labelled], space.labels[stand_ins]])

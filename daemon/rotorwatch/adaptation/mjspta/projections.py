@@ -54,7 +54,8 @@ def discrepancy_matrix(source: Side, target: Side, alpha: Floats, beta: Floats) 
         second_moment(source.rows - source_means[source.labels], source_members.mean(axis=0)),
         second_moment(target.rows - target_means[target.labels], target_members.mean(axis=0)),
     )
-    return marginal + of_means + (of_means + about_means)
+    matrix: Floats = marginal + of_means + (of_means + about_means)
+    return matrix
 
 
 def solve_projections(
