@@ -1,0 +1,90 @@
+"""Whether a fault can be named, from the model's opinion and the bearing lines."""
+
+from typing import NamedTuple
+
+from rotorwatch.arrays import Floats
+from rotorwatch.features.orders import LineEvidence
+from rotorwatch.model.inference import Model
+from rotorwatch.model.labels import faults_in
+from rotorwatch.monitor.baseline import Comparison
+from rotorwatch.monitor.classifier import Opinion, is_portable
+from rotorwatch.monitor.familiarity import is_familiar
+from rotorwatch.monitor.findings import CERTAIN, PLAIN, SLIGHT, Finding
+from rotorwatch.monitor.lines import Lines
+from rotorwatch.monitor.messages import Evidence
+from rotorwatch.signals.kinematics import BEARING_FAULTS
+
+
+class Suspect(NamedTuple):
+    """The strongest visible line. `risen` says that it has left the baseline of this very speed."""
+
+    match: LineEvidence
+    evidence: Evidence
+    clear: bool
+    risen: bool
+
+
+def find_suspect(lines: Lines, comparison: Comparison | None, disturbed: bool) -> Suspect | None:
+    """A line that has an innocent explanation counts only if the signal is `disturbed` too."""
+    for index, match in sorted(enumerate(lines.matches), key=lambda pair: -pair[1].strength):
+        if not lines.is_visible(match):
+            break
+        if disturbed or not lines.is_explained(match):
+            position = index - len(lines.matches)
+            rise = float(comparison.rise[position]) if comparison else None
+            risen = comparison is not None and bool(comparison.excess[position] > 1)
+            return Suspect(match, lines.evidence(match, rise), lines.is_clear(match), risen)
+    return None
+
+
+def name_fault(
+    model: Model, opinion: Opinion | None, suspect: Suspect | None, short: bool
+) -> Finding | None:
+    """An alarm for a named fault, or a warning for a risen line that cannot be named.
+
+    Args:
+        opinion: None where the signal does not suit the model.
+        short: Whether the lines were averaged over bursts too short for the model to see them.
+    """
+    label = opinion.fault if opinion else None
+    if opinion and label and _can_name_alone(model, opinion.features, label):
+        return _named_by_model(label, opinion.confidence, suspect)
+    if suspect is None:
+        return None
+    kind = suspect.match.line.kind
+    agrees = kind in faults_in(label or "")
+    votes = suspect.clear + suspect.risen + (agrees or short)
+    if votes >= 2 and any(kind in faults_in(known) for known in model.classes):
+        return Finding(
+            state="alarm",
+            fault=label if agrees else kind,
+            part=suspect.match.line.part,
+            severity="watch",
+            evidence=(suspect.evidence,),
+            confirmations=CERTAIN if agrees and suspect.clear and not short else PLAIN,
+        )
+    if suspect.risen or votes >= 2:
+        return Finding(
+            state="warning", severity="watch", evidence=(suspect.evidence,), confirmations=SLIGHT
+        )
+    return None
+
+
+def _can_name_alone(model: Model, features: Floats, label: str) -> bool:
+    """A model for any machine knows bearing faults only by their lines, so it needs one."""
+    if is_portable(model.spec) and set(faults_in(label)) <= set(BEARING_FAULTS):
+        return False
+    return is_familiar(model, features, label)
+
+
+def _named_by_model(label: str, confidence: float, suspect: Suspect | None) -> Finding:
+    text = f"the signal is like the model's examples of {label} ({confidence:.0%})"
+    backing = suspect if suspect and suspect.match.line.kind in faults_in(label) else None
+    return Finding(
+        state="alarm",
+        fault=label,
+        part=backing.match.line.part if backing else None,
+        severity="watch",
+        evidence=(*([backing.evidence] if backing else []), Evidence(name="model", text=text)),
+        confirmations=CERTAIN if backing and backing.clear else PLAIN,
+    )
