@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.contents import split_unit
-from rotorwatch.ingest.limits import check_rate, check_rpm
+from rotorwatch.ingest.limits import RATE_RANGE, RPM_RANGE, check_rate, check_rpm
 from rotorwatch.ingest.recordings import Recording, open_recording
 from rotorwatch.ingest.text import (
     DELIMITERS,
@@ -18,6 +18,7 @@ from rotorwatch.ingest.text import (
     split_list,
     text_lines,
     to_number,
+    to_setting,
 )
 from rotorwatch.model.labels import HEALTHY
 from rotorwatch.signals.kinematics import Kinematics, single_shaft
@@ -77,7 +78,9 @@ def _rows(lines: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's line number and cells by column name."""
     start, delimiter = _find_heading(lines)
     names = _column_names(split_cells(lines[start], delimiter))
-    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(
+        (f"{line}\n" for line in lines[start + 1 :]), delimiter=delimiter, skipinitialspace=True
+    )
     for raw in reader:
         cells, line = [cell.strip() for cell in raw], start + 1 + reader.line_num
         if any(cells[len(names) :]):
@@ -121,6 +124,9 @@ def _entry(row: dict[str, str], folder: Path) -> Entry:
     for column in ("path", "domain"):
         if not row[column]:
             raise InputError(f"{column} is empty")
+    for column in COLUMNS:
+        if re.search(r"[\x00-\x1f\x7f-\x9f]", row[column]):
+            raise InputError(f"{column} is {row[column][:60]!r}, with a control character")
     sample_rate, rpm, bpfo, bpfi, bsf = (
         _number(column, row[column]) if row[column] else None
         for column in ("sample_rate", "rpm", "bpfo", "bpfi", "bsf")
@@ -150,13 +156,12 @@ def normal_label(label: str) -> str:
 
 
 def _number(column: str, cell: str) -> float:
-    text = re.sub(r"\s", "", cell).lower().removesuffix(_UNITS.get(column, ""))
-    if column in _UNITS and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
-        raise InputError(
-            f"{column} is {cell!r}, which is ambiguous: write it without a thousands separator,"
-            " or with another number of decimals"
-        )
-    if (number := to_number(text)) is None:
+    if column in _UNITS:
+        text = cell.lower().removesuffix(_UNITS[column]).strip()
+        number = to_setting(text, column, RPM_RANGE if column == "rpm" else RATE_RANGE)
+    else:
+        number = to_number(cell)
+    if number is None:
         raise InputError(f"{column} is {cell!r}, not a number")
     return number
 

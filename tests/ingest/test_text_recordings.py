@@ -55,7 +55,7 @@ SAME_RECORDING = {
     "time last": "x [g],y [g],time_us\n" + table(*SIGNAL, (TIMES * 1e6).round()),
     "index from pandas": ",time,x [g],y [g]\n" + table(range(400), TIMES, *SIGNAL),
     "rate in the titles": "# Sample rate: 12.8 kHz\n# x [g],y [g]\n" + table(*SIGNAL),
-    "settings in cells": "Sampling frequency;12800;Hz\nUnit;g\nx;y\n"
+    "settings in cells": "Sampling frequency;12.800;Hz\nUnit;g\nx;y\n"
     + table(*SIGNAL, delimiter=";"),
     "timestamps": "stamp,x [g],y [g]\n"
     + table(np.datetime64("2026-01-01T23:59:59.99") + (TIMES * 1e6).astype("m8[us]"), *SIGNAL),
@@ -152,7 +152,11 @@ def replacing_line(number, text):
         (replacing_line(12, "0.0008,1,nan"), {}, "sample 10 of channel 1 is nan"),
         ("time,x\n" + table(TIMES[::-1], SIGNAL[0]), {}, "runs backwards"),
         ("Frequency [Hz],x\n" + table(range(400), SIGNAL[0]), {}, "a spectrum, not a waveform"),
-        ("Rate: 12,800\nx\n" + table(SIGNAL[0]), {}, "'12,800', which is ambiguous"),
+        ("Speed: 1,797\nx\n" + table(SIGNAL[0]), {}, "'1,797', which is ambiguous"),
+        (table(SIGNAL[0], ['"1,797"'] * 400), {}, "without thousands separators"),
+        (table(SIGNAL[0], [f"{y} g" for y in SIGNAL[1]]), {}, "line 1 has '.* g' in column 1"),
+        (replacing_line(2, "n/a,1.5,1"), {}, "line 2 has 'n/a' in column 0"),
+        (replacing_line(5, "nan,1.5,1"), {}, "the time of sample 3 is not a number"),
         (table(*(2048 + 100 * SIGNAL).astype(int)), {}, "could be one number or two"),
         ("a [V],b [Pa]\n" + table(*SIGNAL), {}, "differ in length, rate or kind of unit"),
     ],

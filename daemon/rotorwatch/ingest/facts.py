@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TypeAlias
 
-from rotorwatch.errors import InputError
 from rotorwatch.ingest.contents import split_unit
-from rotorwatch.ingest.text import to_number
+from rotorwatch.ingest.limits import RATE_RANGE, RPM_RANGE
+from rotorwatch.ingest.text import to_number, to_setting
 
 Facts: TypeAlias = Mapping[str, object]
 
@@ -49,7 +49,7 @@ def stated_rate(facts: Facts) -> float | None:
     >>> stated_rate({"Sample rate": "25,6 kHz"}), stated_rate({"Delta_X": 0.000977})
     (25600.0, 1024.0)
     """
-    if rate := _quantity(facts, RATE_NAME, _HERTZ_IN):
+    if rate := _quantity(facts, RATE_NAME, _HERTZ_IN, RATE_RANGE):
         return rate
     period = _quantity(facts, _PERIOD_NAME, {"": 1.0} | SECONDS_IN)
     return rate_of_period(period) if period else None
@@ -72,7 +72,7 @@ def nominal_rate(rate: float, tolerance: float) -> float:
 
 
 def stated_rpm(facts: Facts) -> float | None:
-    return _quantity(facts, SPEED_NAME, RPM_IN)
+    return _quantity(facts, SPEED_NAME, RPM_IN, RPM_RANGE)
 
 
 def stated_unit(facts: Facts) -> str | None:
@@ -109,14 +109,20 @@ def _matching(facts: Facts, pattern: str) -> Iterator[tuple[str, object, str | N
             yield key, value, unit
 
 
-def _quantity(facts: Facts, pattern: str, factors: Mapping[str, float]) -> float | None:
+def _quantity(
+    facts: Facts,
+    pattern: str,
+    factors: Mapping[str, float],
+    possible: tuple[float, float] | None = None,
+) -> float | None:
     for key, value, unit in _matching(facts, pattern):
         match = re.fullmatch(r"([\d.,]+(?:[eE][-+]?\d+)?)\s*(\S*)", str(value).strip())
         factor = match and factors.get((match[2] or unit or "").lower())
         if not match or not factor:
             continue
-        if factor == 1 and re.fullmatch(r"[1-9]\d{0,2},\d{3}", match[1]):
-            raise InputError(f"{key} is {value!r}, which is ambiguous: write it without a comma")
-        if (number := to_number(match[1])) and math.isfinite(number):
+        number = to_number(match[1])
+        if possible and factor == 1 and isinstance(value, str):
+            number = to_setting(match[1], key, possible)
+        if number and math.isfinite(number):
             return number * factor
     return None

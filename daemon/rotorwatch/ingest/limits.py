@@ -9,7 +9,9 @@ from rotorwatch.errors import InputError
 from rotorwatch.signals.frame import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 
 MAX_PAYLOAD_BYTES = 32 * 2**20
-MAX_RPM = 1_000_000.0
+RATE_RANGE = (MIN_SAMPLE_RATE, MAX_SAMPLE_RATE)
+MAX_RPM = 300_000.0
+RPM_RANGE = (0.0, MAX_RPM)
 # Far above any converter's counts, and far below float32's overflow in sums of squares.
 MAX_AMPLITUDE = 1e12
 

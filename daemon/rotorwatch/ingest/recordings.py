@@ -180,7 +180,7 @@ def _speeds(columns: list[Column]) -> Floats | None:
 
 def _common_unit(units: list[str | None], given: str | None) -> tuple[str | None, list[float]]:
     """One unit for all channels, and the gain that brings each to it."""
-    units = [unit if g_per_unit(unit) else given or unit for unit in units]
+    units = [unit.lower() if unit and g_per_unit(unit) else given or unit for unit in units]
     if len(set(units)) == 1:
         return units[0], [1.0] * len(units)
     return "g", [g_per_unit(unit) or 1.0 for unit in units]

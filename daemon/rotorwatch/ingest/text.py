@@ -9,6 +9,7 @@ from rotorwatch.errors import InputError
 
 # A comma comes late, because it may be the decimal mark of a table with another delimiter.
 DELIMITERS = "\t;,|"
+MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def text_lines(data: bytes) -> list[str]:
@@ -43,6 +44,23 @@ def to_number(cell: str) -> float | None:
         return float(cell.replace(",", "."))
     except ValueError:
         return None
+
+
+def to_setting(cell: str, name: str, possible: tuple[float, float]) -> float | None:
+    """A rate or speed as typed. Its possible range may tell a thousands separator from a decimal.
+
+    >>> to_setting("12,800", "rate", (100, 1e6)), to_setting("900,125", "rpm", (0, 1e5))
+    (12800.0, 900.125)
+    """
+    number = to_number(re.sub(r"\s", "", cell))
+    if number is None or not MAYBE_THOUSANDS.fullmatch(cell) or number * 1000 > possible[1]:
+        return number
+    if number >= possible[0]:
+        raise InputError(
+            f"{name} is {cell!r}, which is ambiguous: write it without a thousands separator,"
+            " or with another number of decimals"
+        )
+    return float(round(number * 1000))
 
 
 def snake_case(name: str) -> str:

@@ -76,11 +76,13 @@ def _timing(column: Column) -> Timing | None:
     else:
         unit = _seconds_per_unit(column)
     values = values.astype(float if values.dtype.kind == "f" else np.int64)
+    if not np.isfinite(values).all():
+        raise InputError(f"the time of sample {np.isfinite(values).argmin()} is not a number")
     seconds = (values - values[0]) * unit
     steps = np.diff(seconds)
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
         raise InputError("its time runs backwards: sort the rows from earliest to latest")
-    if not (np.isfinite(seconds).all() and steps.any()):
+    if not steps.any():
         return None
     breaks = np.flatnonzero(np.abs(steps) > _GAP_STEPS * np.median(steps[steps > 0])) + 1
     longest = max(np.split(seconds, breaks), key=len)

@@ -37,7 +37,7 @@ class Checker:
     """Converts tables, keeping what is wrong with them in `problems`."""
 
     def __init__(self, root: type[msgspec.Struct], to_path: Callable[[str, str], Path]) -> None:
-        """`root` describes the whole file. `to_path` is given a path's place in the config, and its text."""
+        """`root` describes the whole file. `to_path` is given a path's place and its text."""
         self.problems: list[str] = []
         self._root = root
         self._to_path = to_path

@@ -6,7 +6,6 @@ from contextlib import suppress
 from queue import Empty, Full, Queue
 from typing import NamedTuple
 
-from msgspec.structs import replace
 from paho.mqtt.client import Client, MQTTMessage
 
 from rotorwatch.service.config import MqttConfig
@@ -31,8 +30,7 @@ def listen(broker: MqttConfig, filters: list[str], seconds: float) -> Iterator[H
                 Heard(message.topic, bytes(message.payload), time.time(), message.retain)
             )
 
-    # The daemon's client id would push the daemon off the broker.
-    with connected_client(replace(broker, client_id=None)) as client, suppress(Empty):
+    with connected_client(broker) as client, suppress(Empty):
         client.on_message = keep
         client.subscribe([(topic, 0) for topic in filters])
         end = time.monotonic() + seconds
