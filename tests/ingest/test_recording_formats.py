@@ -1,14 +1,8 @@
 import sys
 import tracemalloc
 
-import h5py
-import nptdms
 import numpy as np
-import openpyxl
-import pyarrow
-import pyarrow.parquet
 import pytest
-import pyuff
 import scipy.io
 import soundfile
 from hypothesis import given, settings
@@ -16,112 +10,33 @@ from hypothesis import strategies as st
 
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.recordings import open_recording
+from tests.support.recording_files import RATE, WRITERS, write_lvm
 
-RATE = 12800
 SIGNAL = (np.random.default_rng(0).normal(size=(2, 400)) / 5).round(4)
 X, Y = SIGNAL
-TIMES = np.arange(400) / RATE
-
-
-def write_wav(path):
-    soundfile.write(path, SIGNAL.T, RATE, "FLOAT")
-
-
-def write_npz(path):
-    np.savez(path, x=X, y=Y[:, None], fs=RATE, rpm=1500, unit="g")
-
-
-def write_npy(path):
-    np.save(path, np.column_stack([TIMES, X, Y]))
-
-
-def write_mat(path):
-    bearing = {"sr": RATE, "gs": SIGNAL.T, "notes": np.array(["a", 1], object)}
-    scipy.io.savemat(path, {"bearing": bearing, "X097RPM": 1500, "units": "g"})
-
-
-def write_mat73(path):
-    with h5py.File(path, "w", userblock_size=512) as file:
-        file.create_group("run").attrs["MATLAB_class"] = np.bytes_("struct")
-        for name, value in {"run/x": X[None], "run/y": Y[None], "Fs": [[float(RATE)]]}.items():
-            file.create_dataset(name, data=value).attrs["MATLAB_class"] = np.bytes_("double")
-    with path.open("r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
-
-
-def write_parquet(path):
-    stamps = np.datetime64("2026-01-01") + (TIMES * 1e9).round().astype("m8[ns]")
-    table = pyarrow.table({"at": stamps, "x [g]": X, "y [g]": Y, "site": ["north"] * 400})
-    pyarrow.parquet.write_table(table.replace_schema_metadata({"rpm": "1500"}), path)
-
-
-def write_xlsx(path):
-    workbook = openpyxl.Workbook()
-    workbook.active.append(["Speed", 1500, "rpm"])
-    sheet = workbook.create_sheet("Data")
-    for row in [["Pump 7"], [], ["Time [s]", "x [g]", "y [g]"], *zip(TIMES, X, Y, strict=True)]:
-        sheet.append(row)
-    workbook.save(path)
-
-
-def write_tdms(path):
-    properties = {"wf_increment": 1 / RATE, "unit_string": "g"}
-    channels = [nptdms.ChannelObject("Run", *pair, properties) for pair in [("x", X), ("y", Y)]]
-    with nptdms.TdmsWriter(path) as writer:
-        writer.write_segment([nptdms.RootObject({"Speed": 1500}), *channels])
-
-
-def write_uff(path):
-    for name, data in ("x", X), ("y", Y):
-        record = pyuff.prepare_58(
-            binary=0,
-            func_type=1,
-            rsp_ent_name=name,
-            rsp_node=1,
-            rsp_dir=1,
-            ref_node=1,
-            ref_dir=1,
-            data=data,
-            x=TIMES,
-            abscissa_spacing=1,
-            abscissa_spec_data_type=17,
-            ordinate_spec_data_type=12,
-            orddenom_spec_data_type=0,
-            ordinate_axis_units_lab="g",
-        )
-        pyuff.UFF(str(path)).write_sets(record, "add")
-
-
-def write_lvm(path, second_start="00,015625"):
-    text = "LabVIEW Measurement\t\nSeparator\tTab\nDecimal_Separator\t,\nX_Columns\tNo\n"
-    for start, rows in ("00", SIGNAL.T[:200]), (second_start, SIGNAL.T[200:]):
-        text += (
-            f"\t\nChannels\t2\t\t\nDate\t2026/01/01\t2026/01/01\t\nTime\t00:00:{start}\t00:00:{start}\t\n"
-            "Y_Unit_Label\tg\tg\t\nX0\t0\t0\t\nDelta_X\t7,8125E-5\t7,8125E-5\t\n"
-            "***End_of_Header***\t\t\t\nX_Value\tx\ty\tComment\n"
-        ) + "".join(f"\t{x}\t{y}\n".replace(".", ",") for x, y in rows)
-    path.write_text(text)
 
 
 FORMATS = {
-    "a.WAV": (write_wav, ("0", "1"), None, None),
-    "a.npz": (write_npz, ("x", "y"), "g", 1500),
-    "a.npy": (write_npy, ("1", "2"), None, None),
-    "a.mat": (write_mat, ("0", "1"), "g", 1500),
-    "v73.mat": (write_mat73, ("x", "y"), None, None),
-    "a.parquet": (write_parquet, ("x", "y"), "g", 1500),
-    "a.xlsx": (write_xlsx, ("x", "y"), "g", 1500),
-    "a.tdms": (write_tdms, ("x", "y"), "g", 1500),
-    "a.uff": (write_uff, ("x", "y"), "g", None),
-    "a.lvm": (write_lvm, ("x", "y"), "g", None),
+    "plain.csv": (("x", "y"), "g", None),
+    "stamped.csv": (("x", "y"), None, None),
+    "float.WAV": (("0", "1"), None, None),
+    "named.npz": (("x", "y"), "g", 1500),
+    "matrix.npy": (("1", "2"), None, None),
+    "struct.mat": (("0", "1"), "g", 1500),
+    "v73.mat": (("x", "y"), None, None),
+    "table.parquet": (("x", "y"), "g", 1500),
+    "sheets.xlsx": (("x", "y"), "g", 1500),
+    "run.tdms": (("x", "y"), "g", 1500),
+    "ascii.uff": (("x", "y"), "g", None),
+    "segments.lvm": (("x", "y"), "g", None),
 }
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("formats")
-    for name, (write, *_) in FORMATS.items():
-        write(folder / name)
+    for name, write in WRITERS.items():
+        write(folder / name, SIGNAL)
     return folder
 
 
@@ -130,7 +45,7 @@ def test_each_format_gives_its_samples_rate_names_unit_and_speed(folder, name):
     before = set(folder.iterdir())
     recording = open_recording(folder / name)
     [frame] = recording.frames()
-    assert (recording.channel_names, frame.unit, frame.rpm) == FORMATS[name][1:]
+    assert (recording.channel_names, frame.unit, frame.rpm) == FORMATS[name]
     assert frame.sample_rate == RATE
     np.testing.assert_allclose(frame.samples, SIGNAL, atol=1e-7)
     assert set(folder.iterdir()) == before
@@ -152,11 +67,11 @@ def test_a_file_that_is_cut_short_is_refused_or_gives_what_it_still_holds(folder
 
 
 def test_lvm_segments_that_do_not_follow_each_other_stay_apart(tmp_path):
-    write_lvm(tmp_path / "a.lvm", second_start="30")
+    write_lvm(tmp_path / "a.lvm", SIGNAL, gap=30)
     frames = open_recording(tmp_path / "a.lvm").frames()
     assert [(f.time, f.samples.shape) for f in frames] == [
         (1767225600, (2, 200)),
-        (1767225630, (2, 200)),
+        (1767225630.015625, (2, 200)),
     ]
 
 
@@ -182,7 +97,7 @@ def test_a_missing_library_names_the_extra(folder, monkeypatch):
     monkeypatch.delitem(sys.modules, "rotorwatch.ingest.readers.tdms", raising=False)
     monkeypatch.setitem(sys.modules, "nptdms", None)
     with pytest.raises(InputError, match=r"needs nptdms.*\[formats\]"):
-        open_recording(folder / "a.tdms")
+        open_recording(folder / "run.tdms")
 
 
 def test_a_long_wav_is_read_in_bounded_memory(tmp_path):

@@ -33,7 +33,7 @@ def check_rpm(rpm: float) -> float:
 
 def check_samples(samples: NDArray[Any], first: int = 0) -> None:
     """Refuse NaN, infinite and absurd values in (channels, n). `first` numbers the samples."""
-    if not float(np.abs(samples).max()) <= MAX_AMPLITUDE:
+    if not float(np.maximum.reduce(np.abs(samples), None)) <= MAX_AMPLITUDE:
         with np.errstate(all="ignore"):
             sample, channel = np.argwhere(~(np.abs(samples.T.astype(float)) <= MAX_AMPLITUDE))[0]
         raise InputError(
