@@ -31,26 +31,27 @@ def check(
         burst_samples: For sensors that send bursts, the samples of each channel in one.
         interval: For sensors that send bursts, the seconds from one to the next.
     """
+    from rotorwatch.report.wording import printable
     from rotorwatch.service.checkup import Checkup, Rhythm
     from rotorwatch.service.config import load_config
     from rotorwatch.service.listening import listen
 
+    def say(line: str) -> None:
+        print(printable(line), flush=True)
+
+    if interval and not (burst_samples or payload or live):
+        raise InputError("--interval needs --burst-samples, --payload or --live")
     if payload and live:
         raise InputError("give either --payload or --live")
     if topic and not payload:
         raise InputError("--topic says where a --payload came from")
     settings = load_config(config, find_models=True)
-    checkup = Checkup(settings, Rhythm(burst_samples, interval), _say)
-    _say(f"{config} is valid.")
+    checkup = Checkup(settings, Rhythm(burst_samples, interval), say)
+    say(f"{config} is valid.")
     if payload:
         checkup.saved_payload(payload, topic)
     elif live:
-        _say(f"Listening to {settings.mqtt.url} for {seconds:g} s.")
+        say(f"Listening to {settings.mqtt.url} for {seconds:g} s.")
         checkup.live_payloads(listen(settings.mqtt, checkup.router.topics, seconds))
     else:
         checkup.configured_sensors()
-
-
-def _say(line: str) -> None:
-    # Topics come from anyone on the broker, and must not steer the terminal.
-    print("".join(c if c.isprintable() else repr(c)[1:-1] for c in line), flush=True)

@@ -39,6 +39,7 @@ class _Stretches:
 
     sensor: Sensor
     latest: Frame
+    always_bursts: bool
     starts: list[float] = field(default_factory=list)
     lengths: list[int] = field(default_factory=list)
 
@@ -52,7 +53,8 @@ class _Stretches:
     def rhythm(self, given: Rhythm) -> Rhythm:
         pauses = [b - a for a, b in zip(self.starts, self.starts[1:], strict=False) if b > a]
         interval = given.interval_seconds or (median(pauses) if pauses else None)
-        return Rhythm(given.burst_samples or (max(self.lengths) if interval else None), interval)
+        in_bursts = interval or self.always_bursts
+        return Rhythm(given.burst_samples or (max(self.lengths) if in_bursts else None), interval)
 
 
 class Checkup:
@@ -68,10 +70,18 @@ class Checkup:
 
     def configured_sensors(self) -> None:
         patterns = [entry.topic for entry in self._config.sensors if "{" in entry.topic]
-        for topic in patterns + self.router.known_topics():
+        known = self.router.known_topics()
+        for topic in known + patterns:
             given = self.router.entry_on(topic).payload
             for sensor in self.router.sensors_on(topic):
-                self._section(f"{sensor.name}: {given.format} frames on {topic}", _setup(sensor))
+                name = (
+                    sensor.name
+                    if topic not in patterns
+                    else "other sensors"
+                    if known
+                    else "sensors"
+                )
+                self._section(f"{name}: {given.format} frames on {topic}", _setup(sensor))
                 channels = len(sensor.channels) or given.channels
                 self._indent(
                     _verdict(sensor, given.sample_rate, sensor.rpm, channels, self._rhythm)
@@ -125,9 +135,10 @@ class Checkup:
                 self._section(f"Speed on {topic}", speeds)
             return True
         frames = self.router.route(topic, payload, arrival)
+        is_ncd = bool(frames) and self.router.entry_on(topic).payload.format == "ncd"
         for sensor, (name, frame) in zip(self.router.sensors_on(topic), frames, strict=False):
             if name not in self._seen:
-                self._seen[name] = _Stretches(sensor, frame)
+                self._seen[name] = _Stretches(sensor, frame, is_ncd)
                 self._section(f"{name}: a frame of {len(payload)} bytes on {topic}", _frame(frame))
                 if retained:
                     self._indent(["! it is a retained message, which the daemon skips as old"])
@@ -206,19 +217,22 @@ def _verdict(
         spec.check(sample_rate, channels or spec.channels or 1, rpm, sensor.settings.kinematics)
     except InputError as error:
         problems.append(str(error))
-    if rhythm == Rhythm():
+    if rhythm.burst_samples is None:
         signal = "an unbroken stream (for bursts, give --burst-samples and --interval)"
     else:
-        signal = f"bursts of {rhythm.burst_samples} samples every {_span(rhythm.interval_seconds)}"
+        every = f" every {_span(rhythm.interval_seconds)}" if rhythm.interval_seconds else ""
+        signal = f"bursts of {rhythm.burst_samples} samples{every}"
     yield f"With {sample_rate:g} Hz and {signal}:"
     yield from [f"! {problem}" for problem in problems] or ["The rate and length suffice."]
-    yield f"Learning takes {_span(ahead.learning_seconds)}."
-    yield f"A warning takes {_span(ahead.warning_seconds)}, an alarm {_span(ahead.alarm_seconds)}."
+    waits = {
+        "Learning takes": ahead.learning_seconds,
+        "A slight change raises a warning after": ahead.warning_seconds,
+        "A plain fault is named after": None if problems else ahead.alarm_seconds,
+    }
+    yield from (f"{what} about {_span(wait)}." for what, wait in waits.items() if wait is not None)
 
 
-def _span(seconds: float | None) -> str:
-    if seconds is None:
-        return "an unknown time"
+def _span(seconds: float) -> str:
     units = (("days", 86400), ("hours", 3600), ("minutes", 60))
     name, size = next(((name, size) for name, size in units if seconds >= 2 * size), ("s", 1))
     return f"{seconds / size:.3g} {name}"

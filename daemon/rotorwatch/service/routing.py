@@ -119,23 +119,30 @@ class Router:
         return device.entry
 
     def topic_of(self, device: str) -> str:
-        """The topic of the most specific entry that has a device of this name."""
-        if topic := next(filter(None, (entry.topic_of(device) for entry in self._entries)), None):
-            return topic
+        """Where a device of this name would publish."""
+        if found := self._likeliest_topics(device):
+            return found[0]
         names = ", ".join(entry.name_template for entry in self._config.sensors)
         raise InputError(f"the config has no device {device!r}, only {names}")
 
     def known_topics(self) -> list[str]:
         """The topics of the devices that the config names, which need no frame to be known."""
         known = [entry.topic for entry in self._entries if "{" not in entry.topic]
-        fixed = {entry.name_template for entry in self._entries if "{" not in entry.topic}
         named = {entry.machine for entry in self._entries}
         for device, points in self._points.items():
-            if device in fixed or all(not point and m in named for m, point, _ in points):
-                continue
-            found = [topic for entry in self._entries if (topic := entry.topic_of(device))]
-            known += found if len(found) == 1 else []
-        return known
+            if any(point or machine not in named for machine, point, _ in points):
+                found = self._likeliest_topics(device)
+                known += found if len(found) == 1 else []
+        return list(dict.fromkeys(known))
+
+    def _likeliest_topics(self, device: str) -> list[str]:
+        """By the entries that spell out most of the device's name."""
+        by_length: dict[int, list[str]] = {}
+        for entry in self._entries:
+            if topic := entry.topic_of(device):
+                spelled = topics.shape(entry.name_template).replace("+", "")
+                by_length.setdefault(len(spelled), []).append(topic)
+        return by_length[max(by_length)] if by_length else []
 
     def _claim(self, device: _Device) -> None:
         if device.name in self._point_names:
