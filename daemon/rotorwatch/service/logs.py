@@ -7,9 +7,9 @@ import sys
 import structlog
 from structlog.typing import EventDict, WrappedLogger
 
-log: structlog.stdlib.BoundLogger = structlog.get_logger("rotorwatch")
+from rotorwatch.report.wording import printable
 
-_MAX_TEXT = 2000
+log: structlog.stdlib.BoundLogger = structlog.get_logger("rotorwatch")
 
 
 def configure_logging(as_json: bool) -> None:
@@ -33,15 +33,6 @@ def configure_logging(as_json: bool) -> None:
         ],
         logger_factory=structlog.stdlib.LoggerFactory(),
     )
-
-
-def printable(text: str) -> str:
-    r"""Text from outside, unable to forge a log line or to steer a terminal.
-
-    >>> print(printable("pump\n\x1b[2J"))
-    pump\n\x1b[2J
-    """
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_MAX_TEXT])
 
 
 def _printable_values(_logger: WrappedLogger, _level: str, entry: EventDict) -> EventDict:

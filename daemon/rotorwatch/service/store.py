@@ -26,7 +26,9 @@ CREATE TABLE events (
 );
 CREATE INDEX events_of_sensor ON events (sensor);
 CREATE INDEX outbox ON events (number) WHERE NOT delivered;
-CREATE TABLE waveforms (number INTEGER PRIMARY KEY, sensor TEXT, kind TEXT, size INTEGER, body BLOB);
+CREATE TABLE waveforms (
+    number INTEGER PRIMARY KEY, sensor TEXT, kind TEXT, size INTEGER, body BLOB NOT NULL
+);
 CREATE INDEX waveforms_of_sensor ON waveforms (sensor, kind, size);
 CREATE INDEX waveforms_by_age ON waveforms (kind, number, size);
 CREATE TABLE models (path TEXT PRIMARY KEY, body BLOB NOT NULL);

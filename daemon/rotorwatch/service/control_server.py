@@ -1,0 +1,88 @@
+"""Carries out what the control commands ask."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+import zmq
+
+from rotorwatch.errors import InputError
+from rotorwatch.monitor.messages import Event, Output
+from rotorwatch.monitor.sensor import SensorMonitor
+from rotorwatch.service import control
+from rotorwatch.service.gateway import Gateway
+from rotorwatch.service.logs import log
+from rotorwatch.service.state_dir import CONTROL_SOCKET, socket_path
+from rotorwatch.service.status_text import describe_gateway, describe_sensor
+from rotorwatch.service.view import View
+
+_MAX_REQUEST_BYTES = 2**20
+_EVENTS_SHOWN = 10
+
+
+class ControlServer:
+    """Call `answer` when `socket` is readable."""
+
+    def __init__(self, state_dir: Path, gateway: Gateway, view: View) -> None:
+        self._gateway = gateway
+        self._view = view
+        self._path = state_dir / CONTROL_SOCKET
+        self.socket = zmq.Context.instance().socket(zmq.REP)
+        self.socket.maxmsgsize = _MAX_REQUEST_BYTES
+        try:
+            self.socket.bind(f"ipc://{socket_path(state_dir, CONTROL_SOCKET)}")
+        except zmq.ZMQError as error:
+            raise InputError(f"{self._path}: cannot listen: {error.strerror}") from None
+        self._path.chmod(0o660)
+
+    def close(self) -> None:
+        self.socket.close(linger=0)
+        self._path.unlink(missing_ok=True)
+
+    def answer(self) -> None:
+        question = self.socket.recv_multipart()[0]
+        try:
+            reply = control.Reply(self._do(msgspec.msgpack.decode(question, type=control.Request)))
+        except (InputError, msgspec.DecodeError) as error:
+            reply = control.Reply(str(error), refused=True)
+        except Exception as error:  # A command must never stop diagnosis.
+            log.exception("a control command failed")
+            reply = control.Reply(f"internal error: {error!r}; see the log", refused=True)
+        self.socket.send(msgspec.msgpack.encode(reply))
+
+    def _do(self, request: control.Request) -> str:
+        match request:
+            case control.Status(sensor, as_json):
+                return self._status(sensor, as_json)
+            case control.Ack(sensor, shelve_seconds):
+                done = self._operate(sensor, lambda monitor: monitor.ack(shelve_seconds))
+            case control.Feedback(sensor, label, alarm_id):
+                done = self._operate(sensor, lambda monitor: monitor.feedback(label, alarm_id))
+            case control.Rebaseline(sensor, reason):
+                done = self._operate(sensor, lambda monitor: monitor.rebaseline(reason))
+            case control.Rollback(sensor):
+                self._operate(sensor, SensorMonitor.rollback)
+                history = self._gateway.fleet.named(sensor).monitor.readaptation.history
+                done = f"{sensor}: {history[-1].reason}"
+            case control.Forget(sensor):
+                self._gateway.forget(sensor)
+                done = f"{sensor}: its baseline, alarms and waveforms are deleted."
+            case control.Save():
+                self._gateway.save_all()
+                done = ""
+        if problem := self._gateway.problems.current.get("store"):
+            return f"{done}\nWarning: {problem}".strip()
+        return done
+
+    def _operate(self, sensor: str, action: Callable[[SensorMonitor], list[Output]]) -> str:
+        outputs = self._gateway.operate(sensor, action)
+        return "\n".join(f"{sensor}: {each.reason}" for each in outputs if isinstance(each, Event))
+
+    def _status(self, sensor: str | None, as_json: bool) -> str:
+        if as_json:
+            report = self._view.sensor(sensor) if sensor else self._view.status()
+            return msgspec.json.encode(report).decode()
+        if sensor:
+            report = self._view.sensor(sensor)
+            return describe_sensor(report, self._view.events(sensor, _EVENTS_SHOWN))
+        return describe_gateway(self._view.status())
