@@ -5,8 +5,8 @@ each cluster's centre is explained as
 
     a class's centre + a shift common to all clusters + a deviation of its own,
 
-with shift and deviations drawn from the same isotropic Gaussian, since the rows are whitened. One
-cluster alone therefore takes the class that it would get without adaptation; many clusters pin the
+with shift and deviations drawn from the same distribution, isotropic since the rows are whitened.
+One cluster alone therefore takes the class that it would get without adaptation; many clusters pin the
 shift down, and correct each other.
 """
 
@@ -64,41 +64,49 @@ def find_clusters(rows: Floats, centres: Floats) -> Ints:
     nearest: Ints = squared_distances(rows, means).argmin(axis=1)
     if len(means) < 2:
         return nearest
-    joined: Ints = fcluster(linkage(means, "average"), class_gap(centres) / 2, "distance")
+    # In many dimensions, noise alone sets the means of small pieces apart: by their standard
+    # errors, and by as much again because the pieces were cut along that noise.
+    noise = np.sum((sample - means[pieces]) ** 2) / max(len(sample) - len(means), 1)
+    errors = 2 * noise / np.bincount(pieces)
+    apart = np.sqrt(np.maximum(squared_distances(means, means) - errors - errors[:, None], 0))
+    tree = linkage(apart[np.triu_indices(len(means), 1)], "average")
+    joined: Ints = fcluster(tree, class_gap(centres) / 2, "distance")
     return joined[nearest]
 
 
 def _name_clusters(means: Floats, centres: Floats, forbidden: Floats) -> Ints:
     """The likeliest classes of (G, r) cluster means, searched from several first shifts."""
-    offsets = (means[:, None] - centres).reshape(-1, means.shape[1])
-    starts = [0 * means[0], means.mean(axis=0) - centres.mean(axis=0), *offsets[: len(centres)] / 2]
-    free, cost = min(
-        (_descend(means, centres, forbidden, shift, 0.0) for shift in starts),
-        key=lambda end: end[1],
-    )
+    starts = [0 * means[0], means.mean(axis=0) - centres.mean(axis=0), *(means[0] - centres) / 2]
+
+    def search(penalty: float) -> Ints:
+        ends = (_alternate(means, centres, forbidden, shift, penalty) for shift in starts)
+        return min(ends, key=lambda end: end[1])[0]
+
     # Where nearly every class is found, two clusters that share one probably hide the missing one.
     # Where all share one, it is a healthy machine at several speeds, and they must stay together.
-    found = len(set(free))
-    penalty = (found - 1) / (len(centres) - found + 1) * cost / len(means)
-    starts.append(_common_shift(means, centres, free))
-    ends = (_descend(means, centres, forbidden, shift, penalty) for shift in starts)
-    return min(ends, key=lambda end: end[1])[0]
+    found = len(set(search(0.0)))
+    return search(np.log(len(centres) / (len(centres) - found + 1)))
 
 
-def _descend(
+def _alternate(
     means: Floats, centres: Floats, forbidden: Floats, shift: Floats, penalty: float
 ) -> tuple[Ints, float]:
-    """Alternate between classes and shift. Each repeated use of a class costs `penalty`."""
-    count = len(means)
-    repeats = np.repeat([0, *[penalty] * (count - 1)], len(centres))
+    """Classes and their cost, by turns with the shift. Each reuse of a class costs `penalty`.
+
+    Costs are logarithms of squared lengths, as under Student's t: one recording that strays far
+    must not displace the others.
+    """
+    floor = (class_gap(centres) / 2) ** 2
+    reuses = np.repeat([0, *[penalty] * (len(means) - 1)], len(centres))
     for _ in range(_MAX_ROUNDS):
-        costs = np.tile(squared_distances(means - shift, centres) + forbidden, count) + repeats
+        misfit = np.log(floor + squared_distances(means - shift, centres)) + forbidden
+        costs = np.tile(misfit, len(means)) + reuses
         rows, columns = linear_sum_assignment(costs)
         classes = columns % len(centres)
         previous, shift = shift, _common_shift(means, centres, classes)
         if np.array_equal(previous, shift):
             break
-    return classes, float(costs[rows, columns].sum() + previous @ previous)
+    return classes, float(costs[rows, columns].sum() + np.log(floor + shift @ shift))
 
 
 def _common_shift(means: Floats, centres: Floats, classes: Ints) -> Floats:
