@@ -1,3 +1,4 @@
+import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -7,12 +8,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rotorwatch.errors import InputError
+from rotorwatch.ingest.payloads.format import PayloadFormat
 from rotorwatch.service import config as config_module
-from rotorwatch.service.config import load_config
+from rotorwatch.service.config import Config, MqttConfig, WebConfig, load_config
 from rotorwatch.service.config_file import state_dir_of
+from rotorwatch.service.machines import Point, Shaft, SpeedSource
 from rotorwatch.service.routing import Router
+from rotorwatch.service.sensor_config import SensorConfig
 
-EXAMPLES = sorted((Path(__file__).parents[2] / "deploy").glob("*.toml"))
+ROOT = Path(__file__).parents[2]
+MANUAL = ["configuration.md", "sensors.md"]
+EXAMPLES = sorted((ROOT / "deploy").glob("*.toml"))
 BROKER = '[mqtt]\nurl = "mqtt://127.0.0.1:1883"\n'
 SENSORS = '[[sensors]]\ntopic = "vibration/{sensor}"\n'
 
@@ -36,6 +42,21 @@ def problems_of(load, text, **options):
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_the_example_configs_are_valid(example):
     assert Router(load_config(example, find_models=True)).topics
+
+
+@pytest.mark.parametrize("page", MANUAL)
+def test_the_manuals_configs_are_valid(load, page):
+    blocks = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    assert blocks
+    for block in blocks:
+        assert Router(load(block if "[mqtt]" in block else BROKER + block)).topics
+
+
+def test_the_manual_names_every_key():
+    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in MANUAL)
+    tables = Config, MqttConfig, WebConfig, SensorConfig, PayloadFormat, SpeedSource, Shaft, Point
+    keys = {key for table in tables for key in table.__struct_fields__} - {"payload"}
+    assert {key for key in keys if not re.search(rf"[`\[\n]{key}\b", manual)} == set()
 
 
 def test_paths_are_relative_to_the_config(load, tmp_path):
