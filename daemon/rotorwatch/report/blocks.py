@@ -44,6 +44,11 @@ def badge(text: str, tone: str) -> Element:
     return h.span(".badge", data_tone=tone)[text]
 
 
+def verdict(headline: str, tone: str, sentences: Iterable[Node]) -> Element:
+    """The conclusion that a page leads with, and its reasons."""
+    return h.div(".verdict", data_tone=tone)[h.h2[headline], [h.p[one] for one in sentences]]
+
+
 def moment(unix_seconds: float) -> Element:
     """A time in UTC, which the browser turns into its own zone."""
     when = datetime.fromtimestamp(unix_seconds, UTC)

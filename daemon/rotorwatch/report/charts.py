@@ -15,7 +15,7 @@ from rotorwatch.report.blocks import figure
 
 MAX_POINTS = 4000
 
-Style: TypeAlias = Literal["signal", "baseline", "limit"]
+Style: TypeAlias = Literal["signal", "baseline", "limit", "outer_race", "inner_race", "ball"]
 
 
 class Line(Struct, frozen=True):

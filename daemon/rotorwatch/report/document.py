@@ -36,6 +36,12 @@ def document(title: str, content: Node, home: str | None = None) -> str:
     return str(h.html(lang="en")[head, h.body[header, h.main[content], h.script[script]]])
 
 
+def live(content: Node) -> Node:
+    """Content that `static/page.js` keeps fetching anew, with a notice for when that fails."""
+    notice = "The gateway does not answer. What is shown may be out of date."
+    return [h.p("#offline", hidden=True, role="alert")[notice], h.div("#live")[content]]
+
+
 def write_report(path: Path, title: str, content: Node) -> None:
     write_atomically(path, document(title, content).encode(errors="replace"))
 

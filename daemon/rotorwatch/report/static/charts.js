@@ -32,12 +32,9 @@ function timeTicks(plot, ticks, _axis, _space, step) {
 
 function lineSeries(line) {
   const stroke = colour(line.style);
-  const looks = {
-    signal: { width: 1.25, points: { show: line.x.length <= 40, size: 5, fill: stroke } },
-    baseline: { width: 1.25 },
-    limit: { width: 1, dash: [6, 4] },
-  };
-  return { label: line.name, stroke, spanGaps: true, points: { show: false }, ...looks[line.style] };
+  const isLimit = line.style === "limit";
+  const points = { show: !isLimit && line.x.length <= 40, size: 5, fill: stroke };
+  return { stroke, points, width: 1.25, dash: isLimit ? [6, 4] : undefined, spanGaps: true };
 }
 
 function drawMarks(plot, marks) {

@@ -1,0 +1,1 @@
+"""What `rotorwatch diagnose` finds in recordings, and how it is shown."""

@@ -1,0 +1,69 @@
+"""A recording in stretches at its own sample rate, and which of them cannot be diagnosed."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from rotorwatch.ingest.recordings import Recording
+from rotorwatch.monitor.judge import RAMP, Judge
+from rotorwatch.monitor.lines import lines_of
+from rotorwatch.monitor.quality import Unusable, check_signal
+from rotorwatch.monitor.reading import measure
+from rotorwatch.report.diagnosis.verdict import Outcome
+from rotorwatch.signals.kinematics import Kinematics
+from rotorwatch.signals.window import Context
+from rotorwatch.signals.windower import Windower
+
+# No context is this long, so each is renewed only when all of it is new.
+_NO_OVERLAP_SECONDS = 1e6
+# About the noise of a good accelerometer. A running machine shakes many times more.
+_AT_REST_G = 0.003
+
+
+class Obstacle(NamedTuple):
+    """Why there is no diagnosis."""
+
+    state: Outcome
+    reason: str
+
+
+class Stretch(NamedTuple):
+    time: float
+    obstacle: Obstacle | None
+
+
+def survey(recording: Recording, judge: Judge) -> list[Stretch]:
+    found = contexts(recording, judge.settings.kinematics)
+    return [Stretch(context.time, obstacle_in(context, judge)) for context in found]
+
+
+def contexts(recording: Recording, kinematics: Kinematics) -> Iterator[Context]:
+    windows = Windower(kinematics, None, _NO_OVERLAP_SECONDS).cut(recording.frames())
+    return (context for context, _ in groupby(windows, lambda window: window.context))
+
+
+def obstacle_in(context: Context, judge: Judge) -> Obstacle | None:
+    """What the daemon would not diagnose, or a standstill that is plain with no baseline."""
+    # Screening measures every level, which is worth its time only against a baseline.
+    found = judge.screen(context) if judge.knowledge.baseline.regimes else check_signal(context)
+    unusable = found if isinstance(found, Unusable) else None
+    if not (unusable and unusable.kind == "flat") and _is_at_rest(context):
+        return Obstacle(
+            "stopped", f"the vibration is under {_AT_REST_G} g RMS, as of a machine at rest"
+        )
+    if unusable:
+        return Obstacle(
+            "stopped" if unusable.kind == "stopped" else "sensor_fault", unusable.reason
+        )
+    if context.speed_change > RAMP:
+        return Obstacle("unknown", "the speed changes too fast to read fault frequencies")
+    return None
+
+
+def _is_at_rest(context: Context) -> bool:
+    if context.unit != "g" or context.samples.std(axis=1).max() >= _AT_REST_G:
+        return False
+    if measure(context).has_impacts:
+        lines = lines_of(context)
+        return not any(map(lines.is_visible, lines.matches))
+    return True
