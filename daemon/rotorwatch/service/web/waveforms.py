@@ -1,0 +1,75 @@
+"""A sensor's latest and stored waveforms, for plots and for download."""
+
+import csv
+import io
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from rotorwatch.monitor.messages import Waveform
+from rotorwatch.service.response import Response
+from rotorwatch.service.view import View
+from rotorwatch.signals.kinematics import Kinematics
+from rotorwatch.signals.window import Context
+
+
+def latest_signal(view: View, name: str) -> Context | None:
+    """A copy, so that the spectra of a page are not left with the monitor."""
+    context = view.read(name, lambda monitor: monitor.context)
+    return context and replace(context)
+
+
+def baseline_for(view: View, name: str, signal: Context) -> Context | None:
+    """Of the baseline's waveforms that are like `signal`, the newest at the nearest speed."""
+    alike = [
+        waveform
+        for waveform in reversed(view.waveforms(name, "baseline"))
+        if len(waveform.samples) == len(signal.samples) and waveform.unit == signal.unit
+    ]
+    if not alike:
+        return None
+    rpm = signal.rpm or 1.0
+    nearest = min(alike, key=lambda waveform: round(abs((waveform.rpm or rpm) / rpm - 1), 1))
+    return _as_context(nearest, signal.kinematics)
+
+
+def waveform_csv(view: View, name: str, kind: str) -> Response | None:
+    """The latest waveform, its baseline, or the latest alarm's, as `diagnose` reads them."""
+    signal = latest_signal(view, name)
+    if kind == "baseline":
+        signal = signal and baseline_for(view, name, signal)
+    elif kind == "alarm":
+        kept = view.waveforms(name, "alarm")
+        signal = _as_context(kept[-1], ()) if kept else None
+    if signal is None:
+        return None
+    stamp = f"{datetime.fromtimestamp(signal.time, UTC):%Y%m%d_%H%M%S}"
+    filename = f"{re.sub(r'[^A-Za-z0-9]+', '-', name)}_{stamp}.csv"
+    download = {"Content-Disposition": f'attachment; filename="{filename}"'}
+    return Response(_csv(signal).encode(), "text/csv; charset=utf-8", headers=download)
+
+
+def _as_context(waveform: Waveform, kinematics: Kinematics) -> Context:
+    return Context(
+        waveform.samples,
+        waveform.sample_rate,
+        waveform.time,
+        waveform.rpm,
+        waveform.unit,
+        kinematics,
+    )
+
+
+def _csv(signal: Context) -> str:
+    channels, points = signal.samples.shape
+    unit = f" ({signal.unit})" if signal.unit else ""
+    columns = {"time (s)": np.arange(points) / signal.sample_rate}
+    columns |= {f"channel {n}{unit}": signal.samples[n] for n in range(channels)}
+    if signal.rpm is not None:
+        columns["speed (rpm)"] = np.full(points, round(signal.rpm, 2))
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(columns)
+    np.savetxt(text, np.column_stack(list(columns.values())), "%.9g", ",")
+    return text.getvalue()
