@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import pairwise
 
 from rotorwatch.service.inbox import Inbox, Incoming
 
@@ -49,7 +50,7 @@ def test_overload_is_shared_in_long_stretches_whose_gaps_are_marked():
     assert min(shares[topic] for topic in topics) > 0.6 * max(shares.values())
     for topic in topics:
         own = [m for m in taken if m.topic == topic]
-        jumps = [b.arrival != a.arrival + 1 for a, b in zip(own, own[1:], strict=False)]
+        jumps = [b.arrival != a.arrival + 1 for a, b in pairwise(own)]
         assert [m.after_gap for m in own[1:]] == jumps
         assert len(own) / sum(jumps) > 20
 

@@ -53,8 +53,9 @@ def incoming(sensor, frames):
 
 
 def send(listener, sensor, frames):
-    for frame in frames:
-        listener.publish(f"vibration/{sensor}", json_frame(frame))
+    sent = [listener.client.publish(f"vibration/{sensor}", json_frame(f), qos=1) for f in frames]
+    for message in sent:
+        message.wait_for_publish(60)
 
 
 def rotorwatch(*arguments):

@@ -124,7 +124,7 @@ class Gateway:
             log.info(f"re-adaptation {outcome}", sensor=name, reason=verdict.reason)
 
     def readapt_inline(self) -> None:
-        """Run the rounds that are due here and now, so that the same input gives the same events."""
+        """Run the rounds that are due at once, so that the same input gives the same events."""
         while job := self.next_job():
             self.adopt(job.sensor, job.run())
 
