@@ -10,18 +10,20 @@ from rich.table import Table
 from rich.text import Text
 
 from rotorwatch.errors import InputError
+from rotorwatch.report.wording import printable
 
 
 def say(*lines: str) -> None:
-    print(*lines, sep="\n")
+    for line in lines:
+        print(printable(line))
 
 
 def show_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    table = Table(title=Text(title, "bold"), title_justify="left", box=box.SIMPLE_HEAD)
+    table = Table(title=Text(printable(title), "bold"), title_justify="left", box=box.SIMPLE_HEAD)
     for name in header:
         table.add_column(Text(name), overflow="fold")
     for row in rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     console = Console()
     if not console.is_terminal:
         console.width = 200

@@ -9,6 +9,7 @@ import numpy as np
 from rotorwatch.arrays import Floats
 from rotorwatch.model.inference import Model
 from rotorwatch.model.labels import HEALTHY, without_detail
+from rotorwatch.monitor.classifier import is_portable
 from rotorwatch_offline.dataset import Dataset
 from rotorwatch_offline.retraining.lessons import Lesson
 
@@ -88,5 +89,7 @@ def _judged(model: Model, case: Case) -> tuple[float, float]:
 def _replay(model: Model, rows: Dataset, baseline: Dataset | None) -> Floats:
     """Class probabilities as a gateway gives them before it has re-adapted."""
     groups = model.spec.groups
-    overlay = model.baseline_overlay(baseline.with_groups(groups).features) if baseline else None
+    overlay = None
+    if baseline and is_portable(model.spec):
+        overlay = model.baseline_overlay(baseline.with_groups(groups).features)
     return model.probabilities(rows.with_groups(groups).features, overlay)

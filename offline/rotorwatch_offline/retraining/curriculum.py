@@ -6,7 +6,6 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from rotorwatch.arrays import Floats
 from rotorwatch.features.groups import GROUPS
 from rotorwatch.features.spec import FeatureSpec
 from rotorwatch.model.bundle import Bundle
@@ -34,10 +33,9 @@ def curriculum(old: Model, lessons: Sequence[Lesson]) -> tuple[Dataset, Dataset]
     # A label's lessons together weigh as much as a class of exemplars, and each the same.
     class_size = len(known) // len(old.classes)
     labels = [_class_for(lesson, old) for lesson in lessons]
-    normal = _normal(known, lessons)
     field = []
     for lesson, label in zip(lessons, labels, strict=True):
-        rows = _as_read(lesson, normal)
+        rows = lesson.learned.features
         count = max(len(rows), class_size // labels.count(label))
         repeated = np.resize(rows, (count, rows.shape[1]))
         field.append(Dataset.uniform(lesson.learned.spec, repeated, label, FIELD, ""))
@@ -70,24 +68,6 @@ def _mistakes(lesson: Lesson, old: Model) -> set[str]:
     """The classes that the lesson must be told apart from."""
     said = old.classes[mean_probabilities(old, lesson).argmax()]
     return {said, HEALTHY} - {lesson.label}
-
-
-def _normal(known: Dataset, lessons: Sequence[Lesson]) -> Floats | None:
-    """The healthy mean, to which a gateway moves each sensor's baseline."""
-    baselines = [one.baseline.features.mean(axis=0) for one in lessons if one.baseline]
-    if not baselines or HEALTHY not in known.labels:
-        return None
-    normal: Floats = np.mean(baselines, axis=0)
-    normal[: known.features.shape[1]] = known.features[known.labels == HEALTHY].mean(axis=0)
-    return normal
-
-
-def _as_read(lesson: Lesson, normal: Floats | None) -> Floats:
-    """The rows as they are read without a baseline, and as they are read with one."""
-    rows = lesson.learned.features
-    if lesson.baseline is None or normal is None:
-        return rows
-    return np.vstack([rows, rows - lesson.baseline.features.mean(axis=0) + normal])
 
 
 def _completed(known: Dataset, field: list[Dataset], mistakes: list[set[str]]) -> Dataset:

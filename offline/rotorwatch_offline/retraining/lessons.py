@@ -27,7 +27,7 @@ class Lesson:
         label: The truth.
         learned: Rows to train on.
         replayed: Rows to compare models on: other waveforms, unless there is only one.
-        baseline: The sensor's healthy rows, which a gateway reads its signal against.
+        baseline: The sensor's healthy rows, which a gateway reads a portable model against.
     """
 
     name: str
