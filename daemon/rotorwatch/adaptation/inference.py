@@ -1,6 +1,7 @@
 """From features to class probabilities: the computation that the ONNX graph mirrors.
 
-Every method starts with x = (features - feature_mean) / feature_scale, both of shape (d,).
+Every method starts with x = (features - feature_mean) / feature_scale, both of shape (d,). The mean
+is the target's: it includes the shift that was found between the sources and the target.
 
 No adaptation
     softmax(x @ weights + bias), with weights (d, C) and bias (C,).
@@ -13,7 +14,8 @@ MJSPTA
 
 import numpy as np
 
-from rotorwatch.arrays import Floats, Tensors
+from rotorwatch.adaptation.scatter import memberships
+from rotorwatch.arrays import Floats, Ints, Tensors
 
 
 def probabilities(tensors: Tensors, features: Floats) -> Floats:
@@ -23,9 +25,19 @@ def probabilities(tensors: Tensors, features: Floats) -> Floats:
 
 
 def embed(tensors: Tensors, features: Floats, *, source: bool = False) -> Floats:
-    """(n, k) rows as the classifier sees them; for MJSPTA, as its strongest voter does."""
+    """(n, k) rows as the classifier sees them; for MJSPTA, as its strongest voter does.
+
+    To place `source` rows beside the target's, add `target_shift` to them first.
+    """
     projected = _project(tensors, features, "A" if source else "B")
     return projected[np.argmax(tensors["votes"])] if "votes" in tensors else projected
+
+
+def target_shift(tensors: Tensors, source: Floats, labels: Ints) -> Floats:
+    """(d,) how far the fit found the target to lie from the labelled rows that it was given."""
+    centres = memberships(labels, int(labels.max()) + 1) @ source
+    shift: Floats = tensors["feature_mean"] - centres.mean(axis=0)
+    return shift
 
 
 def softmax(logits: Floats, axis: int = -1) -> Floats:

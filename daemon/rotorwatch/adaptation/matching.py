@@ -6,8 +6,8 @@ each cluster's centre is explained as
     a class's centre + a shift common to all clusters + a deviation of its own,
 
 with shift and deviations drawn from the same distribution, isotropic since the rows are whitened.
-One cluster alone therefore takes the class that it would get without adaptation; many clusters pin the
-shift down, and correct each other.
+One cluster alone therefore takes the class that it would get without adaptation; many clusters
+pin the shift down, and correct each other.
 """
 
 from dataclasses import dataclass

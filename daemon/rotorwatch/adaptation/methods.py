@@ -4,33 +4,35 @@ from dataclasses import replace
 
 import numpy as np
 
-from rotorwatch.adaptation.classifier import fit_classifier
+from rotorwatch.adaptation.baseline import fit_baseline
 from rotorwatch.adaptation.ge_ac_msda.fit import fit_ge_ac_msda
 from rotorwatch.adaptation.mjspta.fit import fit_mjspta
 from rotorwatch.adaptation.problem import Fit, Problem
-from rotorwatch.adaptation.scatter import covariance, leading_directions, memberships
-from rotorwatch.adaptation.settings import GeAcMsda, NoAdaptation, Settings
+from rotorwatch.adaptation.restraint import worth_adapting
+from rotorwatch.adaptation.scatter import class_mix
+from rotorwatch.adaptation.settings import GeAcMsda, Mjspta, NoAdaptation, Settings
 from rotorwatch.adaptation.workspace import Workspace, prepare
 
 
 def fit(problem: Problem, settings: Settings) -> Fit:
-    """Fit the method that `settings` belongs to. The same arguments give the same result."""
+    """Fit the method that `settings` belongs to. The same arguments give the same result.
+
+    A target that lacks some classes, and that the sources alone read well, changes no tensor.
+    """
     if isinstance(settings, NoAdaptation):
-        result = _fit_sources(prepare(problem.without_target()))
-        return replace(result, pseudo_labels=np.full(len(problem.target), -1))
+        baseline = fit_baseline(prepare(problem.without_target()))
+        return replace(baseline, pseudo_labels=np.full(len(problem.target), -1))
     space = prepare(problem, estimate_mix=settings.estimate_mix)
+    if settings.estimate_mix and space.held.any() and not space.held.all():
+        unadapted = _run(prepare(problem.without_target()), settings)
+        if not worth_adapting(problem, space, unadapted.tensors):
+            labels = space.first_labels[: space.unlabelled]
+            mix = class_mix(labels, problem.class_count)
+            return replace(unadapted, class_mix=mix, pseudo_labels=labels)
+    return _run(space, settings)
+
+
+def _run(space: Workspace, settings: GeAcMsda | Mjspta) -> Fit:
     if isinstance(settings, GeAcMsda):
         return fit_ge_ac_msda(space, settings)
     return fit_mjspta(space, settings)
-
-
-def _fit_sources(space: Workspace) -> Fit:
-    """Softmax regression along the directions in which the class centres differ."""
-    members = memberships(space.labels, space.class_count)
-    between = covariance(members @ space.source, np.ones(space.class_count))
-    directions = leading_directions(between, max(space.class_count - 1, 1))
-    weights, bias = fit_classifier(space.source @ directions, members / space.class_count)
-    tensors = {"weights": space.basis @ directions @ weights, "bias": bias}
-    return space.result(
-        tensors, np.full(space.domain_count, 1 / space.domain_count), space.first_labels
-    )

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from rotorwatch.arrays import Floats, Ints, Tensors
 
 
@@ -30,6 +32,17 @@ class Problem:
     @property
     def domain_count(self) -> int:
         return int(self.domains.max()) + 1
+
+    def all_target_rows(self) -> Floats:
+        """The target's rows, then the anchors if there is a healthy class for them."""
+        if self.anchors is None or self.healthy_label is None:
+            return self.target
+        return np.vstack([self.target, self.anchors])
+
+    def with_columns(self, columns: Ints) -> "Problem":
+        anchors = None if self.anchors is None else self.anchors[:, columns]
+        source, target = self.source[:, columns], self.target[:, columns]
+        return replace(self, source=source, target=target, anchors=anchors)
 
     def without_target(self) -> "Problem":
         return replace(self, target=self.source[:0], anchors=None)

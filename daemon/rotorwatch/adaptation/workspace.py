@@ -60,6 +60,10 @@ class Workspace:
     def domain_count(self) -> int:
         return int(self.domains.max()) + 1
 
+    @property
+    def equal_weights(self) -> Floats:
+        return np.full(self.domain_count, 1 / self.domain_count)
+
     def screen(self, probabilities: Floats, confidence: float) -> Ints:
         """(t,) pseudo-labels from (t, C) probabilities; -1 if unsure or of a class not held."""
         best = probabilities.argmax(axis=1)
@@ -79,7 +83,8 @@ class Workspace:
 
 def prepare(problem: Problem, *, estimate_mix: bool = True) -> Workspace:
     """Whiten a problem and read its target; without `estimate_mix`, as if it were balanced."""
-    target, known = _with_anchors(problem)
+    target = problem.all_target_rows()
+    known = np.where(np.arange(len(target)) < len(problem.target), -1, problem.healthy_label or 0)
     members = memberships(problem.labels, problem.class_count)
     weights = members.mean(axis=0)
     mean = weights @ problem.source
@@ -115,15 +120,6 @@ def prepare(problem: Problem, *, estimate_mix: bool = True) -> Workspace:
         first_labels=first_labels,
         held=held,
     )
-
-
-def _with_anchors(problem: Problem) -> tuple[Floats, Ints]:
-    target = problem.target.reshape(-1, problem.source.shape[1])
-    known = np.full(len(target), -1)
-    if problem.anchors is None or problem.healthy_label is None:
-        return target, known
-    healthy = np.full(len(problem.anchors), problem.healthy_label)
-    return np.vstack([target, problem.anchors]), np.concatenate([known, healthy])
 
 
 def _whitening(centred: Floats, labels: Ints, members: Floats) -> tuple[Floats, Floats]:

@@ -20,7 +20,7 @@ _ALIGNMENT_STEPS = 20
 
 
 def fit_ge_ac_msda(space: Workspace, settings: GeAcMsda) -> Fit:
-    source_weights = np.full(space.domain_count, 1 / space.domain_count)
+    source_weights = space.equal_weights
     if settings.weigh_sources:
         embeddings = domain_embeddings(space, settings.kernel_width, settings.seed)
         source_weights = cosine_weights(*embeddings)
@@ -43,11 +43,8 @@ def _align(
     space: Workspace, rows: Floats, shares: Floats, signed: Floats, settings: GeAcMsda
 ) -> Floats:
     """(r, d') P*, starting from the principal components. d' is less than r where it can be."""
-    size = min(
-        max(_ALIGNED_DIMENSIONS, 2 * space.class_count),
-        max(rows.shape[1] - 1, space.class_count),
-        rows.shape[1],
-    )
+    available, count = rows.shape[1], space.class_count
+    size = max(min(max(_ALIGNED_DIMENSIONS, 2 * count), available - 1), min(count, available))
     scatter = covariance(rows, shares.sum(axis=0))
     start = leading_directions(scatter, size)
     objective = Alignment(

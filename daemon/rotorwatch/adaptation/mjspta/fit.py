@@ -21,22 +21,19 @@ def fit_mjspta(space: Workspace, settings: Mjspta) -> Fit:
     distances = squared_mmd(*domain_embeddings(space, 1.0, settings.seed)) + 1e-6
     nearest = np.argsort(distances, kind="stable")[: settings.voters]
     votes = distances[nearest] ** -0.5 / np.sum(distances[nearest] ** -0.5)
-    rows = [_source_rows(space, domain) for domain in nearest]
     if space.held.any():
-        voters = [_fit_voter(space, own, settings) for own in rows]
+        voters = [_fit_voter(space, _source_rows(space, domain), settings) for domain in nearest]
+        source_weights = votes @ np.eye(space.domain_count)[nearest]
     else:
-        voters = [_fit_voter(space, rows[0], settings)] * len(rows)
+        # With nothing to be near to, every voter is the same model of all sources.
+        voters = [_fit_voter(space, np.ones(len(space.labels), bool), settings)] * len(nearest)
+        source_weights = space.equal_weights
 
     tensors = {name: np.stack([voter[name] for voter in voters]) for name in voters[0]}
     tensors["votes"] = votes[:, None, None]
     scores = softmax(space.target @ tensors["B"] @ tensors["weights"] + tensors["bias"])
     pseudo_labels = space.screen(np.sum(tensors["votes"] * scores, axis=0), _MAJORITY)
     tensors |= {name: space.basis @ tensors[name] for name in "AB"}
-    source_weights = np.full(
-        space.domain_count, 0.0 if space.held.any() else 1 / space.domain_count
-    )
-    if space.held.any():
-        source_weights[nearest] = votes
     return space.result(tensors, source_weights, pseudo_labels)
 
 
