@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.contents import split_unit
+from rotorwatch.ingest.labels import normal_label
 from rotorwatch.ingest.limits import RATE_RANGE, RPM_RANGE, check_rate, check_rpm
 from rotorwatch.ingest.recordings import Recording, open_recording
 from rotorwatch.ingest.text import (
@@ -20,7 +21,6 @@ from rotorwatch.ingest.text import (
     to_number,
     to_setting,
 )
-from rotorwatch.model.labels import HEALTHY
 from rotorwatch.signals.kinematics import Kinematics, single_shaft
 
 MAX_MANIFEST_BYTES = 50_000_000
@@ -143,16 +143,6 @@ def _entry(row: dict[str, str], folder: Path) -> Entry:
         unit=row["unit"] or None,
         channels=split_list(row["channels"]),
     )
-
-
-def normal_label(label: str) -> str:
-    """A label in the one spelling that models use.
-
-    >>> normal_label("Normal"), normal_label("Outer Race : 7mil + Ball")
-    ('healthy', 'outer_race:7mil+ball')
-    """
-    label = snake_case(re.sub(r"\s*([:+])\s*", r"\1", label))
-    return re.sub(r"^normal(?=:|$)", HEALTHY, label)
 
 
 def _number(column: str, cell: str) -> float:

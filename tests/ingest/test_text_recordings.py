@@ -83,9 +83,21 @@ def test_a_table_reads_the_same_however_it_was_saved(read, form):
         table(range(1, 401), SIGNAL[0]),
         table(np.arange(400) % 256, SIGNAL[0]),
         table(TIMES, SIGNAL[0]),
+        table(*SIGNAL[0][:, None]),
         table(SIGNAL[0], 5 * (np.arange(400) % 40 < 4) + SIGNAL[1] / 100, [7] * 400),
     ],
-    ids=["bare", "commas", "named", "numbered", "pandas", "index", "counter", "time", "tacho"],
+    ids=[
+        "bare",
+        "commas",
+        "named",
+        "numbered",
+        "pandas",
+        "index",
+        "counter",
+        "time",
+        "row",
+        "tacho",
+    ],
 )
 def test_only_the_vibration_is_read_from_columns_without_names(read, content):
     recording = read(content, sample_rate=RATE)
@@ -145,6 +157,7 @@ def replacing_line(number, text):
             {"channels": ["z"]},
             "no channel 'z'.*--channels.*1 'x .g.' .400 samples, g., 2 'y",
         ),
+        (CLEAN * 2, {}, "line 402 has 'time'"),
         (replacing_line(90, "0.1,#N/A,1"), {}, "line 90 has '#N/A' in column 1"),
         (replacing_line(2, "0.0,,1"), {}, "line 2 has nothing in column 1"),
         (replacing_line(401, "0.1,0.5"), {}, "line 401 has nothing in column 2"),

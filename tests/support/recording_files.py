@@ -41,7 +41,7 @@ def write_npy(path, signal):
 
 
 def write_mat(path, signal):
-    bearing = {"sr": RATE, "gs": signal.T, "notes": np.array(["a", 1], object)}
+    bearing = {"rate": 25, "sr": RATE, "gs": signal.T, "notes": np.array(["a", 1], object)}
     scipy.io.savemat(path, {"bearing": bearing, "X097RPM": 1500, "units": "g"})
 
 
@@ -61,7 +61,7 @@ def write_mat73(path, signal):
 def write_parquet(path, signal):
     stamps = np.datetime64("2026-01-01") + (times_of(signal) * 1e9).round().astype("m8[ns]")
     table = pyarrow.table(
-        {"at": stamps, "x [g]": signal[0], "y [g]": signal[1], "site": ["north"] * signal.shape[1]}
+        {"x [g]": signal[0], "y [g]": signal[1], "at": stamps, "site": ["north"] * signal.shape[1]}
     )
     pyarrow.parquet.write_table(table.replace_schema_metadata({"rpm": "1500"}), path)
 

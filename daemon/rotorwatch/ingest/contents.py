@@ -17,6 +17,8 @@ MAX_FILE_BYTES = 1_000_000_000
 # Shorter arrays are settings that were saved beside the signal.
 _MIN_SAMPLES = 8
 NO_VALUES = np.empty(0)
+# NumPy's codes for real numbers, dates and durations.
+SERIES_KINDS = "iufMm"
 
 
 class Values(Protocol):
@@ -86,7 +88,7 @@ def from_variables(variables: Iterable[tuple[str, Any]]) -> Contents:
         array = np.squeeze(variable)
         if array.ndim == 0:
             contents.facts[path] = array.item()
-        elif array.dtype.kind in "iufM" and array.size and max(array.shape) >= _MIN_SAMPLES:
+        elif array.dtype.kind in SERIES_KINDS and array.size and max(array.shape) >= _MIN_SAMPLES:
             contents.columns.extend(_array_columns(name, array, group))
     return contents
 

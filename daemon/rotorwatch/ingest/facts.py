@@ -49,10 +49,10 @@ def stated_rate(facts: Facts) -> float | None:
     >>> stated_rate({"Sample rate": "25,6 kHz"}), stated_rate({"Delta_X": 0.000977})
     (25600.0, 1024.0)
     """
-    if rate := _quantity(facts, RATE_NAME, _HERTZ_IN, RATE_RANGE):
-        return rate
-    period = _quantity(facts, _PERIOD_NAME, {"": 1.0} | SECONDS_IN)
-    return rate_of_period(period) if period else None
+    periods = _quantities(facts, _PERIOD_NAME, {"": 1.0} | SECONDS_IN, (0, 1))
+    rates = [*_quantities(facts, RATE_NAME, _HERTZ_IN, RATE_RANGE), *map(rate_of_period, periods)]
+    # A low "rate" may be the shaft's.
+    return min(rates, key=lambda rate: rate < RATE_RANGE[0], default=None)
 
 
 @lru_cache(maxsize=64)
@@ -72,7 +72,7 @@ def nominal_rate(rate: float, tolerance: float) -> float:
 
 
 def stated_rpm(facts: Facts) -> float | None:
-    return _quantity(facts, SPEED_NAME, RPM_IN, RPM_RANGE)
+    return next(_quantities(facts, SPEED_NAME, RPM_IN, RPM_RANGE), None)
 
 
 def stated_unit(facts: Facts) -> str | None:
@@ -109,20 +109,15 @@ def _matching(facts: Facts, pattern: str) -> Iterator[tuple[str, object, str | N
             yield key, value, unit
 
 
-def _quantity(
-    facts: Facts,
-    pattern: str,
-    factors: Mapping[str, float],
-    possible: tuple[float, float] | None = None,
-) -> float | None:
+def _quantities(
+    facts: Facts, pattern: str, factors: Mapping[str, float], possible: tuple[float, float]
+) -> Iterator[float]:
     for key, value, unit in _matching(facts, pattern):
         match = re.fullmatch(r"([\d.,]+(?:[eE][-+]?\d+)?)\s*(\S*)", str(value).strip())
         factor = match and factors.get((match[2] or unit or "").lower())
         if not match or not factor:
             continue
-        number = to_number(match[1])
-        if possible and factor == 1 and isinstance(value, str):
-            number = to_setting(match[1], key, possible)
+        was_typed = factor == 1 and isinstance(value, str)
+        number = to_setting(match[1], key, possible) if was_typed else to_number(match[1])
         if number and math.isfinite(number):
-            return number * factor
-    return None
+            yield number * factor

@@ -158,8 +158,8 @@ def _agreed_rate(own: float | None, given: float | None) -> float:
     if given is None:
         if own is None:
             raise InputError(
-                "it does not say its sample rate: give --sample-rate"
-                " (in a manifest, the sample_rate column)"
+                "it states no sample rate, and has no time in seconds that gives one: give"
+                " --sample-rate (in a manifest, the sample_rate column)"
             )
         return check_rate(own)
     if own and abs(check_rate(given) - own) > _RATE_AGREEMENT * own:

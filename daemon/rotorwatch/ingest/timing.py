@@ -39,10 +39,9 @@ class Timing(NamedTuple):
 
 def is_axis(column: Column) -> bool:
     """Whether a column holds time or a count. Unlike any vibration, those hardly ever fall."""
-    head = column.values[HEAD]
-    if head.dtype.kind == "M" or _is_time(column) or is_named(_INDEX_NAME, column.name):
+    if _is_time(column) or is_named(_INDEX_NAME, column.name):
         return True
-    steps = np.diff(head.astype(float))
+    steps = np.diff(column.values[HEAD].astype(float))
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     return bool(max(rises, falls) > 50 * min(rises, falls) + 5)
 
@@ -57,7 +56,10 @@ def timing_of(columns: list[Column]) -> Timing | None:
 
 
 def _is_time(column: Column) -> bool:
-    return is_named(_TIME_NAME, column.name) or column.unit in SECONDS_IN
+    is_stamped = column.values[:1].dtype.kind in "mM"
+    return (
+        is_stamped or is_named(_TIME_NAME, column.name) or (column.unit or "").lower() in SECONDS_IN
+    )
 
 
 def _seconds_per_unit(column: Column) -> float:
@@ -71,8 +73,8 @@ def _seconds_per_unit(column: Column) -> float:
 
 def _timing(column: Column) -> Timing | None:
     values = column.values[:]
-    if values.dtype.kind == "M":
-        values, unit = values.astype("datetime64[ns]").astype(np.int64), 1e-9
+    if values.dtype.kind in "mM":
+        values, unit = values.astype(f"{values.dtype.kind}8[ns]").astype(np.int64), 1e-9
     else:
         unit = _seconds_per_unit(column)
     values = values.astype(float if values.dtype.kind == "f" else np.int64)

@@ -177,9 +177,10 @@ def _disagreements(values: dict[str, Any]) -> Iterator[str]:
         if topics.shape(entry.topic) in speeds:
             yield f"{place}, topic: its frames would be taken for speeds; give speed its own topic"
     yield from _clashes(sensors)
-    for name, machine in machines.items():
-        if machine and len(sensors) == len(entries) > 0:
-            yield from _unheard(name, machine, entries)
+    if len(sensors) == len(entries) > 0:
+        yield from _unheard(
+            {name: machine for name, machine in machines.items() if machine}, entries
+        )
 
 
 def _clashes(sensors: dict[str, SensorConfig]) -> Iterator[str]:
@@ -197,11 +198,14 @@ def _clashes(sensors: dict[str, SensorConfig]) -> Iterator[str]:
             yield f"{wide[other]}, topic: some topics fit {wide[one]} just as well"
 
 
-def _unheard(name: str, machine: Machine, entries: tuple[SensorConfig, ...]) -> Iterator[str]:
-    for device, point, _ in machine.points_by_device(name):
-        if any(entry.topic_of(device) for entry in entries):
-            continue
-        if point:
-            yield f"machines.{name}.points.{point}: no sensors entry has a device {device!r}"
-        elif all(entry.machine != name for entry in entries):
-            yield f"machines.{name}: nothing measures it; give it points, or name it in a sensor"
+def _unheard(machines: dict[str, Machine], entries: tuple[SensorConfig, ...]) -> Iterator[str]:
+    devices = topics.PatternTable((entry.name_template, entry) for entry in entries)
+    named = {entry.machine for entry in entries}
+    for name, machine in machines.items():
+        for device, point, _ in machine.points_by_device(name):
+            if devices.matches(device):
+                continue
+            if point:
+                yield f"machines.{name}.points.{point}: no sensors entry has a device {device!r}"
+            elif name not in named:
+                yield f"machines.{name}: nothing measures it; give it points, or name it in a sensor"

@@ -51,22 +51,24 @@ class Router:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._entries = sorted(config.sensors, key=_vagueness)
+        self._by_topic = topics.PatternTable((entry.topic, entry) for entry in config.sensors)
+        self._by_name = topics.PatternTable((e.name_template, e) for e in config.sensors)
         self._points: dict[str, list[tuple[str, str | None, Point]]] = {}
-        self._speed_sources = {entry.speed for entry in config.sensors if entry.speed}
+        sources = [entry.speed for entry in config.sensors if entry.speed]
         for name, machine in config.machines.items():
             for device, point_name, point in machine.points_by_device(name):
                 self._points.setdefault(device, []).append((name, point_name, point))
             if machine.speed:
-                self._speed_sources.add(machine.speed.filled({"machine": name}))
+                sources.append(machine.speed.filled({"machine": name}))
+        self._speed_sources = topics.PatternTable((source.topic, source) for source in sources)
         self._point_names = {f"{n}.{p}" for n, m in config.machines.items() for p in m.points}
         self._speeds: dict[SpeedSource, SpeedHistory] = {}
         self._owners: dict[str, str] = {}
         # Topics come from outside, so what is remembered about them is bounded.
         self._device_on = lru_cache(2 * config.max_sensors)(self._find_device)
         self._speeds_on = lru_cache(4 * config.max_sensors)(self._find_speeds)
-        patterns = [entry.topic for entry in self._entries]
-        self.topics = topics.subscriptions(sorted(s.topic for s in self._speed_sources) + patterns)
+        patterns = [source.topic for source in sources] + [e.topic for e in config.sensors]
+        self.topics = topics.subscriptions(patterns)
 
     def route(self, topic: str, payload: bytes, arrival: float) -> list[tuple[str, Frame]]:
         """Each sensor's name and frame; nothing for a speed, a summary or a foreign topic.
@@ -127,8 +129,8 @@ class Router:
 
     def known_topics(self) -> list[str]:
         """The topics of the devices that the config names, which need no frame to be known."""
-        known = [entry.topic for entry in self._entries if "{" not in entry.topic]
-        named = {entry.machine for entry in self._entries}
+        known = [entry.topic for entry in self._config.sensors if "{" not in entry.topic]
+        named = {entry.machine for entry in self._config.sensors}
         for device, points in self._points.items():
             if any(point or machine not in named for machine, point, _ in points):
                 found = self._likeliest_topics(device)
@@ -137,12 +139,12 @@ class Router:
 
     def _likeliest_topics(self, device: str) -> list[str]:
         """By the entries that spell out most of the device's name."""
-        by_length: dict[int, list[str]] = {}
-        for entry in self._entries:
-            if topic := entry.topic_of(device):
-                spelled = topics.shape(entry.name_template).replace("+", "")
-                by_length.setdefault(len(spelled), []).append(topic)
-        return by_length[max(by_length)] if by_length else []
+        found = self._by_name.matches(device)
+        return [
+            topics.fill(entry.topic, values)
+            for entry, values in found
+            if topics.vagueness(entry.name_template) == topics.vagueness(found[0][0].name_template)
+        ]
 
     def _claim(self, device: _Device) -> None:
         if device.name in self._point_names:
@@ -171,20 +173,16 @@ class Router:
         return replace(frame, rpm=sensor.rpm)
 
     def _find_speeds(self, topic: str) -> list[SpeedSource]:
-        found = (
-            source.filled(values)
-            for source in self._speed_sources
-            if (values := topics.match(source.topic, topic)) is not None
-        )
-        return list(dict.fromkeys(found))
+        found = self._speed_sources.matches(topic)
+        return list(dict.fromkeys(source.filled(values) for source, values in found))
 
     def _find_device(self, topic: str) -> _Device | None:
-        for entry in self._entries:
-            if (values := topics.match(entry.topic, topic)) is not None:
-                name = topics.check_name(topics.fill(entry.name_template, values))
-                sensors = list(self._sensors_of(name, entry, values))
-                return _Device(name, entry, Decoder(entry.payload), sensors)
-        return None
+        if not (found := self._by_topic.matches(topic)):
+            return None
+        entry, values = found[0]
+        name = topics.check_name(topics.fill(entry.name_template, values))
+        sensors = list(self._sensors_of(name, entry, values))
+        return _Device(name, entry, Decoder(entry.payload), sensors)
 
     def _sensors_of(
         self, device: str, entry: SensorConfig, values: dict[str, str]
@@ -210,11 +208,6 @@ class Router:
                 point=point_name,
                 axes=point.axes or (tuple(axes) if point.channels else entry.axes),
             )
-
-
-def _vagueness(entry: SensorConfig) -> tuple[int, int]:
-    shape = topics.shape(entry.topic)
-    return shape.count("+"), -len(shape)
 
 
 def _given(watch: Watch) -> dict[str, Any]:

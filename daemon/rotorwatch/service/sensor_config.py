@@ -30,11 +30,6 @@ class SensorConfig(Watch, frozen=True, kw_only=True):
         names = [f"{{{name}}}" for name in topics.placeholders(self.topic)]
         return self.name or "-".join(names) or self.topic.rstrip("/").rpartition("/")[2]
 
-    def topic_of(self, device: str) -> str | None:
-        """A topic on which this entry would hear that device, if there is one."""
-        values = topics.unfill(self.name_template, device)
-        return None if values is None else topics.fill(self.topic, values)
-
     def kinematics(self) -> Kinematics:
         bearing = None if self.bearing is None else str(self.bearing)
         return single_shaft(bearing, self.bpfo, self.bpfi, self.bsf, self.gear_mesh)

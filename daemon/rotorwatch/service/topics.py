@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from typing import Generic, TypeVar
 
 from rotorwatch.errors import InputError
+
+T = TypeVar("T")
 
 MAX_NAME_LENGTH = 200
 
@@ -99,3 +102,27 @@ def subscriptions(patterns: Iterable[str]) -> list[str]:
 def shape(pattern: str) -> str:
     """Equal for patterns that fit the same topics."""
     return _PLACEHOLDER.sub("+", pattern)
+
+
+class PatternTable(Generic[T]):
+    """Items filed under patterns, of which thousands may be plain text."""
+
+    def __init__(self, pairs: Iterable[tuple[str, T]]) -> None:
+        self._plain: dict[str, list[T]] = {}
+        self._patterns: list[tuple[str, T]] = []
+        for pattern, item in pairs:
+            if "+" in shape(pattern):
+                self._patterns.append((pattern, item))
+            else:
+                self._plain.setdefault(pattern, []).append(item)
+        self._patterns.sort(key=lambda pair: vagueness(pair[0]))
+
+    def matches(self, text: str) -> list[tuple[T, dict[str, str]]]:
+        """Each item whose pattern fits, with the placeholders' values; the most specific first."""
+        found = ((item, match(pattern, text)) for pattern, item in self._patterns)
+        plain: list[tuple[T, dict[str, str]]] = [(item, {}) for item in self._plain.get(text, [])]
+        return plain + [(item, values) for item, values in found if values is not None]
+
+
+def vagueness(pattern: str) -> tuple[int, int]:
+    return shape(pattern).count("+"), -len(shape(pattern))

@@ -4,7 +4,14 @@ from pathlib import Path
 
 import pyarrow.parquet
 
-from rotorwatch.ingest.contents import NO_VALUES, Column, Contents, check_size, split_unit
+from rotorwatch.ingest.contents import (
+    NO_VALUES,
+    SERIES_KINDS,
+    Column,
+    Contents,
+    check_size,
+    split_unit,
+)
 
 
 def read(path: Path) -> Contents:
@@ -15,7 +22,9 @@ def read(path: Path) -> Contents:
     for heading, column in zip(table.column_names, table.columns, strict=True):
         unit = split_unit(heading)[1]
         values = column.to_numpy()
-        columns.append(Column(heading, values if values.dtype.kind in "iufM" else NO_VALUES, unit))
+        columns.append(
+            Column(heading, values if values.dtype.kind in SERIES_KINDS else NO_VALUES, unit)
+        )
     metadata = (table.schema.metadata or {}).items()
     facts = {key.decode(errors="replace"): text.decode(errors="replace") for key, text in metadata}
     return Contents(columns, dict(facts))

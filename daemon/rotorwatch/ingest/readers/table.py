@@ -11,6 +11,7 @@ from rotorwatch.ingest.facts import SECONDS_IN
 from rotorwatch.ingest.readers.clocks import clock_column, join_clock_fields
 from rotorwatch.ingest.readers.layout import Layout, find_layout, first_sample_row, kinds_of
 from rotorwatch.ingest.text import DELIMITERS, split_cells, to_number
+from rotorwatch.signals.frame import MAX_CHANNELS
 from rotorwatch.signals.units import g_per_unit
 
 _FILLING = DELIMITERS + ' "'
@@ -26,7 +27,11 @@ def read_table(lines: list[str]) -> Contents:
     while not re.search(r"\d", body[-1]) and "n" not in kinds_of(body[-1], layout.delimiter):
         body.pop()  # A closing remark.
     headings = _headings(preamble, layout)
-    numbers = iter(_numbers(body, layout, lines))
+    table = _numbers(body, layout, lines)
+    settings = settings_in(preamble, layout.delimiter)
+    if len(body) <= MAX_CHANNELS < len(table):  # A row for each channel.
+        return Contents([Column("", row) for row in table.T], settings)
+    numbers = iter(table)
     columns = []
     for index, (kind, (name, unit)) in enumerate(zip(layout.kinds, headings, strict=True)):
         if kind == "n":
@@ -35,7 +40,7 @@ def read_table(lines: list[str]) -> Contents:
             columns.append(clock_column(_load(body, layout, [index], str)[0]))
         else:
             columns.append(Column(name))
-    return Contents(join_clock_fields(columns), settings_in(preamble, layout.delimiter))
+    return Contents(join_clock_fields(columns), settings)
 
 
 def _headings(preamble: list[str], layout: Layout) -> list[tuple[str, str | None]]:
@@ -45,11 +50,11 @@ def _headings(preamble: list[str], layout: Layout) -> list[tuple[str, str | None
     rows = [_heading_cells(row, layout) for row in worded[-2:]]
     names = rows.pop() if rows else []
     units = [name.strip("()[]") for name in names]
-    if rows and any(g_per_unit(unit) or unit in SECONDS_IN for unit in units):
+    if rows and any(g_per_unit(unit) or unit.lower() in SECONDS_IN for unit in units):
         names = rows.pop()
     else:
         units = []
-    if len(names) < width or any(re.search("[:=] ?[0-9]", name) for name in names):
+    if len(names) < width or any(re.search(r"(?i)[:=] ?\d|^units? ?[:=]", name) for name in names):
         names = [""] * width
     units += [""] * width
     return [
@@ -74,7 +79,7 @@ def settings_in(rows: list[str], delimiter: str | None) -> dict[str, object]:
         cells = split_cells(row, delimiter or ("\t" if re.search("[:=]", row) else ","))
         text = "\t".join(filter(None, cells)).lstrip("#% ")
         if match := re.fullmatch(r"([^:=\t]+)[:=\t\s]*[:=\t]\s*(.+)", text):
-            settings[match[1].strip()] = match[2].replace("\t", " ")
+            settings[match[1].strip().replace("/", " per ")] = match[2].replace("\t", " ")
     return settings
 
 
@@ -123,4 +128,5 @@ def _refuse_bad_row(rows: list[str], layout: Layout, lines: list[str]) -> None:
             cause = "has more cells than the other rows"
         else:
             continue
-        raise InputError(f"line {lines.index(row) + 1} {cause}")
+        number = next(n for n, line in enumerate(lines, 1) if line is row)
+        raise InputError(f"line {number} {cause}")

@@ -5,7 +5,7 @@ from pathlib import Path
 from nptdms import TdmsFile
 
 from rotorwatch.errors import InputError
-from rotorwatch.ingest.contents import NO_VALUES, Column, Contents
+from rotorwatch.ingest.contents import NO_VALUES, SERIES_KINDS, Column, Contents
 from rotorwatch.ingest.facts import is_frequency
 
 
@@ -19,7 +19,7 @@ def read(path: Path) -> Contents:
             facts = {**channel.properties, **group.properties, **channel.properties}
             if facts.get("wf_increment") == 1:  # LabVIEW's value for a rate that was never set.
                 del facts["wf_increment"]
-            is_signal = channel.dtype.kind in "iufM" and not is_frequency(
+            is_signal = channel.dtype.kind in SERIES_KINDS and not is_frequency(
                 str(facts.get("wf_xname"))
             )
             values = channel[:] if is_signal else NO_VALUES

@@ -1,6 +1,7 @@
 """Spreadsheets. Each sheet is read as the same table would be from a text file."""
 
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from python_calamine import CalamineWorkbook
@@ -36,4 +37,11 @@ def _lines(workbook: CalamineWorkbook, sheet: str) -> list[str]:
     rows = workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
         skip_empty_area=False
     )
-    return ["\t".join(map(str, row)).replace("\n", " ") + "\t" for row in rows]
+    return ["\t".join(map(_text, row)) + "\t" for row in rows]
+
+
+def _text(cell: object) -> str:
+    # The library makes midnight a plain date, and every whole number a float.
+    if type(cell) is date:
+        return f"{cell} 00:00:00"
+    return str(cell).removesuffix(".0").replace("\n", " ")
