@@ -1,6 +1,6 @@
 """A bounded sample of one sensor's feature rows, for re-adaptation."""
 
-import math
+import zlib
 
 import numpy as np
 from msgspec import Struct
@@ -30,18 +30,19 @@ class FeatureBuffer(Struct):
     def offer(self, key: int, row: Floats) -> None:
         pile = self.piles.setdefault(key, _Pile())
         pile.offered += 1
-        if sum(len(each.rows) for each in self.piles.values()) >= min(
-            _MAX_ROWS, _MAX_VALUES // len(row)
-        ):
-            largest = max(self.piles.values(), key=lambda each: len(each.rows))
-            # Reservoir sampling, drawing from the golden-ratio sequence so that runs repeat.
-            draw = pile.offered * (math.sqrt(5) - 1) / 2 % 1
-            if len(pile.rows) + 1 >= len(largest.rows):
-                if (slot := int(draw * pile.offered)) < len(pile.rows):
-                    pile.rows[slot] = row.tobytes()
-                return
+        values = row.tobytes()
+        capacity = min(_MAX_ROWS, _MAX_VALUES // len(row))
+        if sum(len(each.rows) for each in self.piles.values()) < capacity:
+            pile.rows.append(values)
+            return
+        # Reservoir sampling, with a hash for the random number so that runs repeat.
+        draw = zlib.crc32(values, pile.offered) / 2**32
+        largest = max(self.piles.values(), key=lambda each: len(each.rows))
+        if len(pile.rows) + 1 < len(largest.rows):
             del largest.rows[int(draw * len(largest.rows))]
-        pile.rows.append(row.tobytes())
+            pile.rows.append(values)
+        elif (slot := int(draw * pile.offered)) < len(pile.rows):
+            pile.rows[slot] = values
 
     def age(self) -> None:
         """Let new rows displace old ones sooner. Anchors keep the machine's early life."""
