@@ -50,7 +50,7 @@ def verdict(headline: str, tone: str, sentences: Iterable[Node]) -> Element:
 
 
 def moment(unix_seconds: float) -> Element:
-    """A time in UTC, which the browser turns into its own zone."""
+    """A time in UTC, which a live page turns into the viewer's zone."""
     when = datetime.fromtimestamp(unix_seconds, UTC)
     return h.time(datetime=when.isoformat(timespec="seconds"))[f"{when:%Y-%m-%d %H:%M:%S} UTC"]
 

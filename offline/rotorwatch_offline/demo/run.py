@@ -32,6 +32,7 @@ _WEB_PORT = 8571
 _SUMMARY_SECONDS = 10.0
 
 _CONFIG = """\
+name = "simulated-plant"
 state_dir = "state"
 
 [mqtt]
@@ -42,7 +43,7 @@ version = "3.1.1"
 port = {web_port}
 
 [[sensors]]
-topic = "vibration/{{sensor}}"
+topic = "simulated/{{sensor}}"
 model = "demo.rwm"
 bearing = "{bearing}"
 learning_seconds = {learning_seconds}
@@ -130,7 +131,7 @@ def _play(client: Client, daemon: subprocess.Popen[bytes], seconds: float) -> No
             return
         time.sleep(max(0.0, started + due - time.monotonic()))
         for story, frame in zip(plant.STORIES, frames, strict=True):
-            client.publish(f"vibration/{story.name}", encode_json(frame))
+            client.publish(f"simulated/{story.name}", encode_json(frame))
 
 
 class _Narrator:

@@ -22,7 +22,7 @@ from rotorwatch.monitor.messages import UNKNOWN
 from rotorwatch.monitor.outlook import naming_problem
 from rotorwatch.monitor.reading import measure
 from rotorwatch.monitor.settings import MonitorSettings
-from rotorwatch.report.diagnosis.survey import contexts, obstacle_in, survey
+from rotorwatch.report.diagnosis.survey import Survey, contexts, obstacle_in
 from rotorwatch.report.diagnosis.tally import Tally
 from rotorwatch.report.diagnosis.verdict import Measurements, Outcome, Verdict
 from rotorwatch.report.wording import spoken
@@ -80,11 +80,11 @@ class Examiner:
             self.model.spec.check(rate, channels, recording.rpm, self.kinematics)
         except InputError as error:
             raise InputError(f"{recording.path}: {error}") from None
-        stretches = survey(recording, self._judge(recording))
-        tally = Tally(self.model.classes, stretches)
-        if stretches:
-            for batch in diagnose(self.model, recording.frames(), self.kinematics, self._overlay):
-                tally.add(batch)
+        survey = Survey(self._judge(recording))
+        tally = Tally(self.model.classes, survey)
+        frames = survey.passing(recording.frames())
+        for batch in diagnose(self.model, frames, self.kinematics, self._overlay):
+            tally.add(batch)
         if not tally.labels:
             needed = WINDOW_SAMPLES / min(rate, self.model.spec.sample_rate or rate)
             raise InputError(

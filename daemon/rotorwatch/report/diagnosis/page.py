@@ -65,6 +65,7 @@ def _in_full(verdict: Verdict, signal: Context, examiner: Examiner) -> Element:
         blocks.verdict(verdict.headline, verdict.state, verdict.sentences()),
         blocks.facts(
             {
+                "Confidence": verdict.certainty,
                 "Recorded": blocks.moment(verdict.time) if verdict.time else "",
                 **verdict.facts(),
                 "Plotted": f"{start:.1f} to {start + signal.duration:.1f} s",
@@ -94,7 +95,7 @@ def _listing(verdicts: list[Verdict]) -> Element:
 
 def _trend(series: list[Verdict]) -> Iterator[Node]:
     first = onset(series)
-    marks = [Mark(f"{first.headline} from here", [first.time or 0.0], "alarm")] if first else []
+    marks = [Mark("first alarm", [first.time or 0.0], "alarm")] if first else []
     if first and first.time:
         since = ["Since ", blocks.moment(first.time), ", with no healthy recording after that."]
         yield blocks.verdict(first.headline, "alarm", [since])
@@ -123,6 +124,6 @@ def _trend(series: list[Verdict]) -> Iterator[Node]:
     yield blocks.grid(
         chart("Envelope lines", "dB over the floor", strengths),
         chart("Probability of a fault", "%", line("any fault", fault_percent)),
-        chart("Level", f"{series[0].unit or ''} RMS", line("signal", lambda _, m: m.rms)),
-        chart("Velocity", "mm/s RMS", line("signal", lambda _, m: m.velocity_mm_s)),
+        chart("Level", f"{series[0].unit or ''} RMS", line("level", lambda _, m: m.rms)),
+        chart("Velocity", "mm/s RMS", line("velocity", lambda _, m: m.velocity_mm_s)),
     )

@@ -1,6 +1,7 @@
-"""A recording in stretches at its own sample rate, and which of them cannot be diagnosed."""
+"""Which stretches of a recording cannot be diagnosed, and why."""
 
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,8 +11,9 @@ from rotorwatch.monitor.lines import lines_of
 from rotorwatch.monitor.quality import Unusable, check_signal
 from rotorwatch.monitor.reading import measure
 from rotorwatch.report.diagnosis.verdict import Outcome
+from rotorwatch.signals.frame import Frame
 from rotorwatch.signals.kinematics import Kinematics
-from rotorwatch.signals.window import Context
+from rotorwatch.signals.window import Context, Window
 from rotorwatch.signals.windower import Windower
 
 # No context is this long, so each is renewed only when all of it is new.
@@ -28,13 +30,39 @@ class Obstacle(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    time: float
+    """A context that starts at `start`, and speaks for the windows from `speaks_from` on."""
+
+    start: float
+    speaks_from: float
     obstacle: Obstacle | None
 
 
-def survey(recording: Recording, judge: Judge) -> list[Stretch]:
-    found = contexts(recording, judge.settings.kinematics)
-    return [Stretch(context.time, obstacle_in(context, judge)) for context in found]
+class Survey:
+    """Screens a recording at its own rate, since resampling hides clipping and rounding."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self._stretches: list[Stretch] = []
+
+    def passing(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """The same frames, each screened before it is passed on."""
+        windower = Windower(self._judge.settings.kinematics, None, _NO_OVERLAP_SECONDS)
+        for frame in frames:
+            self._screen(windower.push(frame))
+            yield frame
+        self._screen(windower.end())
+
+    def stretch_at(self, time: float) -> Stretch | None:
+        """None if the signal has not yet filled a window."""
+        later = bisect(self._stretches, time, key=lambda stretch: stretch.speaks_from)
+        return self._stretches[max(0, later - 1)] if self._stretches else None
+
+    def _screen(self, windows: list[Window]) -> None:
+        for window in windows:
+            context = window.context
+            if not self._stretches or self._stretches[-1].start != context.time:
+                obstacle = obstacle_in(context, self._judge)
+                self._stretches.append(Stretch(context.time, window.time, obstacle))
 
 
 def contexts(recording: Recording, kinematics: Kinematics) -> Iterator[Context]:

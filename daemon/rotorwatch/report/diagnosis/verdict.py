@@ -88,10 +88,10 @@ class Verdict(Struct, frozen=True, kw_only=True):
 
     def facts(self) -> dict[str, str]:
         """What was measured, by name; empty where it is not known."""
-        channels = ", ".join(self.channels)
         shares = (f"{n} {spoken(label)}" for label, n in Counter(self.windows).most_common())
         facts = {
-            "Signal": f"{self.seconds:.4g} s at {self.sample_rate:g} Hz, channel {channels}",
+            "Signal": f"{self.seconds:.4g} s at {self.sample_rate:g} Hz",
+            "Channels": ", ".join(self.channels),
             "Windows": ", ".join(shares),
         }
         if measured := self.measurements:

@@ -15,7 +15,10 @@ const colour = (name) => {
   return styles.getPropertyValue(`--${name}`) || styles.getPropertyValue("--muted");
 };
 const figures = (value) => (value == null ? "" : String(Number(value.toPrecision(4))));
-const localTime = (date) => date.toLocaleString("sv-SE"); // Sweden writes ISO 8601
+// A live page uses the viewer's zone. A report reads the same wherever it is opened.
+const live = document.querySelector("#live");
+const timeZone = live ? Intl.DateTimeFormat().resolvedOptions().timeZone : "UTC";
+const localTime = (date) => date.toLocaleString("sv-SE", { timeZone }); // Sweden writes ISO 8601
 
 function axis(label, extra) {
   const rule = { stroke: colour("rule"), width: 1 };
@@ -34,7 +37,7 @@ function lineSeries(line) {
   const stroke = colour(line.style);
   const isLimit = line.style === "limit";
   const points = { show: !isLimit && line.x.length <= 40, size: 5, fill: stroke };
-  return { stroke, points, width: 1.25, dash: isLimit ? [6, 4] : undefined, spanGaps: true };
+  return { stroke, points, width: line.style === "baseline" ? 2.5 : 1.25, dash: isLimit ? [6, 4] : undefined, spanGaps: true };
 }
 
 function drawMarks(plot, marks) {
@@ -79,6 +82,7 @@ function lineChart(chart, readout) {
     ],
     options: {
       series: [{}, ...chart.lines.map(lineSeries)],
+      tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), timeZone),
       scales: { x: { time: timed }, y: { range } },
       axes: [
         axis(chart.xLabel, { size: 24, ...(timed && { values: timeTicks, space: 90 }) }),
@@ -136,7 +140,7 @@ function draw(element) {
   const { data, keys, options } = (chart.kind === "scatter" ? scatterChart : lineChart)(chart, readout);
   const size = { width: element.clientWidth, height: 220 };
   const plot = new uPlot({ ...size, legend: { show: false }, ...options }, data, element);
-  element.append(legend(keys), readout);
+  element.append(keys.length > 1 ? legend(keys) : "", readout);
 
   const title = element.ariaLabel;
   if (zooms.has(title)) plot.setScale("x", zooms.get(title));

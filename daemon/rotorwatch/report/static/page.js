@@ -3,7 +3,6 @@
 const RENEW_MS = 2000;
 const PATIENCE_MS = 15000;
 
-const live = document.querySelector("#live");
 const filter = document.querySelector("#filter");
 let pointerHeld = false;
 
@@ -15,7 +14,7 @@ function applyFilter() {
 }
 
 function present() {
-  for (const time of document.querySelectorAll("time")) {
+  for (const time of document.querySelectorAll("#live time")) {
     time.textContent = localTime(new Date(time.dateTime));
   }
   if (filter) applyFilter();

@@ -16,6 +16,7 @@ from rotorwatch.service.view import GatewayStatus, SensorReport, View
 
 _COLUMNS = ("Sensor", "State", "Finding", "Health", "Trend", "Last seen")
 _SPARKLINE_POINTS = 24
+_ADVICE = {"watch": "watch", "plan": "plan a repair", "urgent": "urgent"}
 
 
 def overview(view: View) -> Iterator[Node]:
@@ -56,10 +57,10 @@ def finding_of(status: Status) -> str:
     if not (alarm := status.alarm):
         return ""
     unnamed = "dangerous level" if alarm.state == "alarm" else "unexplained change"
+    what = spoken(alarm.fault) if alarm.fault else f"maybe {alarm.hint}" if alarm.hint else unnamed
     words = [
-        spoken(alarm.fault) if alarm.fault else f"{alarm.hint}?" if alarm.hint else unnamed,
-        alarm.part,
-        alarm.severity,
+        f"{what} in {alarm.part}" if alarm.part else what,
+        _ADVICE[alarm.severity],
         "shelved" if alarm.shelved else "acknowledged" if alarm.acknowledged else None,
     ]
     return " · ".join(filter(None, words))

@@ -33,12 +33,9 @@ def sensor_page(view: View, sensor: SensorDetail, channel: str) -> Iterator[Node
     yield _facts(sensor)
     yield blocks.grid(_trends(sensor.trend, events))
     yield from _signal(view, status, channel)
-    yield blocks.section(
-        "Model and baseline",
-        blocks.grid(
-            blocks.bars("Class probabilities", shares) if shares else None,
-            _learning(status) if status.regimes else None,
-        ),
+    yield blocks.grid(
+        blocks.bars("Class probabilities", shares) if shares else None,
+        _learning(status) if status.regimes else None,
     )
     said = [
         (blocks.moment(e.time), blocks.badge(spoken(e.state), e.state), e.reason) for e in events
@@ -147,4 +144,6 @@ def _learning(status: Status) -> Element:
 
 
 def _history(header: list[str], rows: Sequence[Sequence[Node]]) -> Element:
-    return blocks.table(header, rows[:_ROWS_LISTED]) if rows else h.p(".note")["None yet."]
+    if not rows:
+        return h.p(".note")["None yet."]
+    return h.div(".history")[blocks.table(header, rows[:_ROWS_LISTED])]

@@ -66,7 +66,7 @@ def _csv(signal: Context) -> str:
     channels, points = signal.samples.shape
     unit = f" ({signal.unit})" if signal.unit else ""
     columns = {"time (s)": np.arange(points) / signal.sample_rate}
-    columns |= {f"channel {n}{unit}": signal.samples[n] for n in range(channels)}
+    columns |= {f"ch{n}{unit}": signal.samples[n] for n in range(channels)}
     if signal.rpm is not None:
         columns["speed (rpm)"] = np.full(points, round(signal.rpm, 2))
     text = io.StringIO()
