@@ -208,4 +208,4 @@ def _unheard(machines: dict[str, Machine], entries: tuple[SensorConfig, ...]) ->
             if point:
                 yield f"machines.{name}.points.{point}: no sensors entry has a device {device!r}"
             elif name not in named:
-                yield f"machines.{name}: nothing measures it; give it points, or name it in a sensor"
+                yield f"machines.{name}: nothing measures it; add points, or name it in a sensor"

@@ -91,9 +91,10 @@ class Checker:
         if _is_struct(kind):
             return self.struct(value, kind, place)
         if origin is dict and isinstance(value, dict):
-            for key in value:
-                self._value(key, arguments[0], _within(place, key))
-            return {k: self._value(v, arguments[1], _within(place, k)) for k, v in value.items()}
+            named = [key for key in value if self._value(key, arguments[0], place)]
+            return {
+                key: self._value(value[key], arguments[1], _within(place, key)) for key in named
+            }
         if origin is tuple and arguments[-1] is ...:
             # One item may stand for a list of one.
             items = enumerate(value if isinstance(value, list) else [value], 1)
