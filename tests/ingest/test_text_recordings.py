@@ -126,7 +126,9 @@ def test_a_gap_in_time_starts_a_new_stretch(read):
 
 
 def test_a_speed_column_gives_each_frame_its_speed(read):
-    recording = read("time,x,Speed [Hz]\n" + table(TIMES, SIGNAL[0], [20] * 200 + [30] * 200))
+    recording = read(
+        "time,x,Speed [Hz]\n-,g,-\n" + table(TIMES, SIGNAL[0], [20] * 200 + [30] * 200)
+    )
     assert (recording.channel_names, recording.rpm) == (("x",), 1500)
     assert [frame.rpm for frame in recording.frames(200)] == [1200, 1800]
 
@@ -157,6 +159,7 @@ def replacing_line(number, text):
             {"channels": ["z"]},
             "no channel 'z'.*--channels.*1 'x .g.' .400 samples, g., 2 'y",
         ),
+        (replacing_line(90, "#DIV/0!,1,1"), {}, "line 90 has '#DIV/0!' in column 0"),
         (CLEAN * 2, {}, "line 402 has 'time'"),
         (replacing_line(90, "0.1,#N/A,1"), {}, "line 90 has '#N/A' in column 1"),
         (replacing_line(2, "0.0,,1"), {}, "line 2 has nothing in column 1"),

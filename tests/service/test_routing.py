@@ -157,10 +157,10 @@ def test_speed_is_held_and_looked_up_at_the_time_of_capture(drive):
     assert captured(drive, late, rpm=100).rpm == 100
 
 
-def test_a_sensor_with_a_wrong_clock_gets_the_speed_at_arrival(drive):
+def test_a_sensor_with_a_wrong_clock_gets_the_latest_speed(drive):
     drive.route("drive/a", b"50", NOW)
     drive.route("drive/a", b"25", NOW + 600)
-    assert captured(drive, NOW + 700, time=12.5).rpm == 750
+    assert captured(drive, NOW + 600.01, time=12.5).rpm == 750
 
 
 def test_a_speed_message_may_carry_its_own_time(router_for):

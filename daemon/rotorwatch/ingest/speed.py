@@ -2,6 +2,7 @@
 
 from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
@@ -22,7 +23,7 @@ _MAX_CHANGES = 4096
 # A change smaller than this share is noise, and not worth a place in the history.
 _DEAD_BAND = 0.001
 # A drive reports about once a second, so a ramp may show only just outside a short capture.
-_RAMP_MARGIN_SECONDS = 1.0
+_RAMP_MARGIN_SECONDS = 2.0
 # A capture dated this long before all that is known comes from a clock that is wrong.
 _PLAUSIBLE_DELAY_SECONDS = 900.0
 
@@ -67,17 +68,19 @@ class SpeedHistory:
         if not self._times:
             return None
         if frame.clocked and frame.time > self._times[0] - _PLAUSIBLE_DELAY_SECONDS:
-            start = frame.time
-        elif self._format.time_field:
-            return Speed(self._speeds[-1], 0.0)
+            start, rpm = frame.time, self._speeds[self._held_at(frame.time + frame.duration / 2)]
+        elif frame.clocked or self._format.time_field:
+            return Speed(self._speeds[-1], 0.0)  # The two clocks cannot be compared.
         else:
-            start = arrival - frame.duration
-        middle = start + frame.duration / 2 if frame.clocked else arrival
-        rpm = self._speeds[self._held_at(middle)]
-        first = self._held_at(start - _RAMP_MARGIN_SECONDS)
-        last = self._held_at(start + frame.duration + _RAMP_MARGIN_SECONDS)
-        around = self._speeds[first : last + 1]
-        return Speed(rpm, (max(around) - min(around)) / rpm if rpm else 0.0)
+            start, rpm = arrival - frame.duration, self._speeds[self._held_at(arrival)]
+        end = start + frame.duration
+        around = self._between(start - _RAMP_MARGIN_SECONDS, end + _RAMP_MARGIN_SECONDS)
+        # A lone step beside the capture is a new setting; a run of them is a ramp.
+        speeds = around if len(around) > 2 else self._between(start, end)
+        return Speed(rpm, (max(speeds) - min(speeds)) / rpm if rpm else 0.0)
+
+    def _between(self, start: float, end: float) -> Sequence[float]:
+        return self._speeds[self._held_at(start) : self._held_at(end) + 1]
 
     def _held_at(self, time: float) -> int:
         return max(0, bisect_right(self._times, time) - 1)

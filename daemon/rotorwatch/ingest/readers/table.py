@@ -15,6 +15,8 @@ from rotorwatch.signals.frame import MAX_CHANNELS
 from rotorwatch.signals.units import g_per_unit
 
 _FILLING = DELIMITERS + ' "'
+# A spreadsheet's #N/A or #DIV/0! is a lost sample, not a comment.
+_ERROR_CELL = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
 _QUOTED_DECIMAL = re.compile(r'"(-?\d+),(\d[^",]*)"')
 
 
@@ -23,7 +25,7 @@ def read_table(lines: list[str]) -> Contents:
     layout = find_layout(rows)
     first = first_sample_row(rows, layout)
     preamble = rows[:first]
-    body = [row for row in rows[first:] if row[0] != "#"]
+    body = [row for row in rows[first:] if row[0] != "#" or _ERROR_CELL.match(row)]
     while not re.search(r"\d", body[-1]) and "n" not in kinds_of(body[-1], layout.delimiter):
         body.pop()  # A closing remark.
     headings = _headings(preamble, layout)
@@ -49,7 +51,7 @@ def _headings(preamble: list[str], layout: Layout) -> list[tuple[str, str | None
     worded = [row for row in preamble if not kinds_of(row, layout.delimiter).endswith("n")]
     rows = [_heading_cells(row, layout) for row in worded[-2:]]
     names = rows.pop() if rows else []
-    units = [name.strip("()[]") for name in names]
+    units = [name.strip("()[]-") for name in names]
     if rows and any(g_per_unit(unit) or unit.lower() in SECONDS_IN for unit in units):
         names = rows.pop()
     else:
