@@ -157,11 +157,12 @@ class Alarms(Struct):
         if (finding.state, finding.fault) == (alarm.state, alarm.fault):
             return False
         # A failing bearing's lines sink into the noise that it makes, so a name is kept.
-        if alarm.fault and (not finding.fault or alarm.feedback):
+        if alarm.fault and not finding.fault:
             return False
         news = finding.state == "alarm" and _base(finding.fault) not in self.named
         same_fault = finding.fault and _base(finding.fault) == _base(alarm.fault)
-        return news or (not same_fault and self._same.readings >= CALM_READINGS)
+        settled = same_fault or alarm.feedback
+        return news or (not settled and self._same.readings >= CALM_READINGS)
 
     def _take(self, alarm: Alarm, finding: Finding) -> None:
         alarm.state, alarm.fault, alarm.part = finding.state, finding.fault, finding.part

@@ -17,15 +17,20 @@ _CELLS_PER_OCTAVE = 6
 # Of the refined speed.
 _SPEED_TOLERANCE = 0.003
 _FLOOR_BINS = 256
+_BINS_APART = 2 * LOBE_BINS
 
 
 class OrderBand(NamedTuple):
-    """Spans of the velocity spectrum, in multiples of the reference speed. A tone has no width."""
+    """Spans of the velocity spectrum, in multiples of the reference speed. A tone has no width.
+
+    `turns` of the reference shaft are needed to part it from its neighbours and from drift.
+    """
 
     name: str
     title: str
     part: str
     spans: tuple[tuple[float, float], ...]
+    turns: float
 
 
 def octave_centre(octave: int, sample_rate: float) -> float:
@@ -69,14 +74,17 @@ def order_bands(kinematics: Kinematics) -> tuple[OrderBand, ...]:
 
 def _bands_of(line: FaultFrequency, driven: list[float]) -> list[OrderBand]:
     def tones(name: str, title: str, *orders: float) -> OrderBand:
-        return OrderBand(name, title, line.part, tuple((order, order) for order in orders))
+        spacing = line.order if line.kind in ("shaft", "cage") else line.shaft_order
+        spans = tuple((order, order) for order in orders)
+        return OrderBand(name, title, line.part, spans, _BINS_APART / spacing)
 
     order = line.order
     if line.kind == "shaft":
+        below = 0.3 * order, 0.7 * order
         harmonics = [n * order for n in range(3, 9)]
         own = [one for one in harmonics if all(abs(one - other) > 0.01 for other in driven)]
         return [
-            OrderBand("below_1x", "velocity below 1x", line.part, ((0.3 * order, 0.7 * order),)),
+            OrderBand("below_1x", "velocity below 1x", line.part, (below,), _BINS_APART / below[0]),
             tones("1x", "velocity at 1x", order),
             tones("2x", "velocity at 2x", 2 * order),
             tones("harmonics", "velocity at 3x to 8x", *own),

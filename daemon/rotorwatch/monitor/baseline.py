@@ -135,7 +135,7 @@ def compare(reading: Reading, regimes: list[Regime]) -> Comparison | None:
     regime = next((regime for regime in regimes if regime.learned), None)
     if regime is None or regime.reach is None:
         return None
-    layout, rpm = reading.levels.layout, reading.context.rpm
+    context, layout, rpm = reading.context, reading.levels.layout, reading.context.rpm
     rise = reading.values - regime.mean
     if rpm and regime.rpm and rpm != regime.rpm:
         rise -= math.log10(rpm / regime.rpm) * (
@@ -143,7 +143,9 @@ def compare(reading: Reading, regimes: list[Regime]) -> Comparison | None:
         )
     own = same_speed(rpm, regime.rpm)
     reach = regime.reach if own else regime.reach + layout.elsewhere
-    return Comparison(regime, own, rise, np.where(layout.two_sided, np.abs(rise), rise) / reach)
+    resolved = (layout.seconds <= context.duration) & (layout.turns <= context.turns)
+    excess = np.where(layout.two_sided, np.abs(rise), rise) * resolved / reach
+    return Comparison(regime, own, rise, excess)
 
 
 def progress(regime: Regime, clock: float, learning_seconds: float) -> float:

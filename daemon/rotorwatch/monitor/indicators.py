@@ -8,6 +8,7 @@ import numpy as np
 from rotorwatch.arrays import Floats
 from rotorwatch.features.entropy import DEFAULT_ENTROPY
 from rotorwatch.monitor.bands import OCTAVES, order_bands
+from rotorwatch.monitor.velocity import MIN_VELOCITY_SECONDS
 from rotorwatch.signals.kinematics import BEARING_FAULTS, Kinematics
 
 
@@ -33,24 +34,30 @@ class Family(NamedTuple):
 
 
 BROADBAND = Family("broadband", 3.0, faster=60.0, elsewhere=3.0)
+FLOOR = Family("floor", 6.0, faster=60.0, elsewhere=3.0)
 # Tones move from octave to octave with speed.
 OCTAVE = Family("octave", 3.0, faster=60.0)
 VELOCITY = Family("velocity", 6.0, faster=60.0, slower=20.0, elsewhere=3.0)
 KURTOSIS = Family("kurtosis", 3.0, elsewhere=3.0)
-MMPE = Family("mmpe", 0.1, two_sided=True)
+MMPE = Family("mmpe", 0.15, two_sided=True)
 # A line has to pass other tests as well before it names a fault.
 LINE = Family("line", 0.45, deviations=3.0)
 MODEL = Family("model", 0.4)
 
 
 class Indicator(NamedTuple):
-    """One trended number. `channel` is None where it is of all channels together."""
+    """One trended number. `channel` is None where it is of all channels together.
+
+    It is judged only in a context that has that many `seconds` and `turns`.
+    """
 
     family: Family
     name: str
     title: str
     channel: int | None = None
     part: str | None = None
+    seconds: float = 0.0
+    turns: float = 0.0
 
 
 class Layout:
@@ -58,7 +65,7 @@ class Layout:
 
     Attributes:
         key: Equal for layouts whose values can be compared.
-        where: The positions of each family's indicators.
+        where: The positions of the octaves, and of MMPE.
     """
 
     def __init__(self, indicators: list[Indicator], key: str) -> None:
@@ -70,8 +77,10 @@ class Layout:
         self.slower = self._column("slower")
         self.elsewhere = self._column("elsewhere")
         self.two_sided = self._column("two_sided") > 0
+        self.seconds = np.array([indicator.seconds for indicator in indicators])
+        self.turns = np.array([indicator.turns for indicator in indicators])
         names = np.array([indicator.family.name for indicator in indicators])
-        families = (BROADBAND, OCTAVE, VELOCITY, KURTOSIS, MMPE, LINE, MODEL)
+        families = (OCTAVE, MMPE)
         self.where = {family: np.flatnonzero(names == family.name) for family in families}
         self.not_lines = np.flatnonzero(names != LINE.name)
 
@@ -84,18 +93,17 @@ def layout_of(channels: int, unit: str | None, kinematics: Kinematics | None) ->
     """`kinematics` is None where the speed is unknown."""
     bands = order_bands(kinematics) if kinematics is not None else ()
     of_each_channel = [
-        (BROADBAND, "acceleration", "acceleration", None),
-        (BROADBAND, "high_frequency_floor", "the high-frequency floor", None),
-        (KURTOSIS, "kurtosis", "kurtosis", None),
-        *[(OCTAVE, f"octave_{n + 1}", "acceleration", None) for n in range(OCTAVES)],
-        (VELOCITY, "velocity", "velocity", None),
-        *[(VELOCITY, f"velocity_{band.name}", band.title, band.part) for band in bands],
+        Indicator(BROADBAND, "acceleration", "acceleration"),
+        Indicator(FLOOR, "high_frequency_floor", "the high-frequency floor"),
+        Indicator(KURTOSIS, "kurtosis", "kurtosis"),
+        *[Indicator(OCTAVE, f"octave_{n + 1}", "acceleration") for n in range(OCTAVES)],
+        Indicator(VELOCITY, "velocity", "velocity", seconds=MIN_VELOCITY_SECONDS),
+        *[
+            Indicator(VELOCITY, f"velocity_{one.name}", one.title, part=one.part, turns=one.turns)
+            for one in bands
+        ],
     ]
-    indicators = [
-        Indicator(family, name, title, channel, part)
-        for channel in range(channels)
-        for family, name, title, part in of_each_channel
-    ]
+    indicators = [one._replace(channel=n) for n in range(channels) for one in of_each_channel]
     indicators += [Indicator(MMPE, "mmpe", f"MMPE at scale {n}") for n in DEFAULT_ENTROPY.scales]
     indicators.append(Indicator(MODEL, "fault_probability", "the model's fault probability"))
     indicators += [

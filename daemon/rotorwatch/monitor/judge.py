@@ -30,7 +30,7 @@ from rotorwatch.monitor.standstill import is_stopped, was_stopped
 from rotorwatch.signals.window import Context
 
 # A speed that varies by more than this within a context smears every line.
-RAMP = 0.05
+RAMP = 0.04
 
 # Hysteresis: what raised an alarm must fall to this share of its threshold to clear it.
 _CALM_EXCESS = 0.8
@@ -80,7 +80,8 @@ class Judge:
             return None
         levels = measure(context)
         if is_stopped(context, levels, self.knowledge.baseline.comparable(context, levels.layout)):
-            return Unusable("stopped", "the vibration has fallen far below its running level")
+            stop = Unusable("stopped", "the vibration has fallen far below its running level")
+            return stop if levels.steady or unusable else None
         return unusable or levels
 
     def judge(
@@ -103,13 +104,12 @@ class Judge:
             change = _impacts_finding(levels)
         suspect = find_suspect(lines, comparison, disturbed=excess > 1 or levels.has_impacts)
         named = name_fault(model, opinion, suspect, lines.short)
-        risen = suspect is not None and suspect.risen
-        if named and self._is_dismissed(named) and excess <= 1 and not risen:
+        worst = max(0.0, excess, suspect.excess if suspect else 0.0)
+        if named and self._is_dismissed(named) and worst <= 1:
             named = None
-        near = self._limits_near(levels)
+        near = self._limits_near(context, levels)
 
         finding = _merged([named, _limit_finding(near), change], known_age=comparison is not None)
-        worst = max(0.0, float(comparison.excess.max())) if comparison else 0.0
         worst = max(worst, 1.0) if finding else worst
         calm = finding is None and excess < _CALM_EXCESS and not near
         health = round(100 / (1 + worst**2), 1) if comparison or finding else None
@@ -150,8 +150,8 @@ class Judge:
         label = without_detail(finding.fault) if finding.fault else UNKNOWN
         return label in self.knowledge.dismissed
 
-    def _limits_near(self, levels: Levels) -> list[Breach]:
-        if levels.velocity_mm_s is None:
+    def _limits_near(self, context: Context, levels: Levels) -> list[Breach]:
+        if context.unit != "g":
             return []
         return list(breaches(self.settings, levels.velocity_mm_s, levels.rms, _CALM_LIMIT_SHARE))
 

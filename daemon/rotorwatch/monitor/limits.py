@@ -34,7 +34,7 @@ def iso_zone(velocity_mm_s: float, iso_class: IsoClass) -> str:
 
 
 def breaches(
-    settings: MonitorSettings, velocity_mm_s: float, acceleration_g: float, from_share: float
+    settings: MonitorSettings, velocity_mm_s: float | None, acceleration_g: float, from_share: float
 ) -> Iterator[Breach]:
     """The limits that the levels reach at least `from_share` of, the dangerous ones first."""
     own = settings.limits
@@ -49,6 +49,6 @@ def breaches(
         (velocity, own.velocity_warning_mm_s, "the warning limit", False),
         (acceleration, own.acceleration_warning_g, "the warning limit", False),
     ):
-        if limit and level >= from_share * limit:
+        if limit and level and level >= from_share * limit:
             text = f"{name} of {level:.3g} {unit} RMS has reached {title} ({limit:g} {unit})"
             yield Breach(dangerous, level / limit, Evidence(name=f"{name}_limit", text=text))

@@ -34,7 +34,7 @@ def metric_fields(
 
 def _measurements(judgement: Judgement, settings: MonitorSettings) -> dict[str, float | str | None]:
     context, levels, values = judgement.reading
-    in_g = levels.velocity_mm_s is not None
+    in_g = context.unit == "g"
     numbers = {
         "speed_rpm": refined_rpm(context),
         "acceleration_rms_g" if in_g else "acceleration_rms_raw": levels.rms,
@@ -43,6 +43,8 @@ def _measurements(judgement: Judgement, settings: MonitorSettings) -> dict[str, 
         "mmpe": float(values[levels.layout.where[MMPE]].mean()),
     }
     for indicator, value in zip(levels.layout.indicators, values.tolist(), strict=True):
+        if indicator.seconds > context.duration or indicator.turns > context.turns:
+            continue
         if indicator.family is LINE:
             numbers[_field_name(indicator, settings, "line_db")] = value * DB_PER_NEPER
         elif indicator.family is KURTOSIS:

@@ -16,12 +16,16 @@ from rotorwatch.signals.kinematics import BEARING_FAULTS
 
 
 class Suspect(NamedTuple):
-    """The strongest visible line. `risen` says that it has left the baseline of this very speed."""
+    """The strongest visible line. Its `excess` is over 1 if it has left this speed's baseline."""
 
     match: LineEvidence
     evidence: Evidence
     clear: bool
-    risen: bool
+    excess: float
+
+    @property
+    def risen(self) -> bool:
+        return self.excess > 1
 
 
 def find_suspect(lines: Lines, comparison: Comparison | None, disturbed: bool) -> Suspect | None:
@@ -32,8 +36,8 @@ def find_suspect(lines: Lines, comparison: Comparison | None, disturbed: bool) -
         if disturbed or not lines.is_explained(match):
             position = index - len(lines.matches)
             rise = float(comparison.rise[position]) if comparison else None
-            risen = comparison is not None and bool(comparison.excess[position] > 1)
-            return Suspect(match, lines.evidence(match, rise), lines.is_clear(match), risen)
+            excess = float(comparison.excess[position]) if comparison else 0.0
+            return Suspect(match, lines.evidence(match, rise), lines.is_clear(match), excess)
     return None
 
 

@@ -13,6 +13,8 @@ from rotorwatch.signals.window import Context, once_per_context
 
 # A Hann window spreads a tone over this many bins to each side.
 LOBE_BINS = 2
+# In a shorter signal, drift leaks into the band from 10 Hz.
+MIN_VELOCITY_SECONDS = 0.25
 
 _ISO_LOW_HZ, _ISO_SLOW_LOW_HZ, _ISO_HIGH_HZ = 10.0, 2.0, 1000.0
 _ISO_SLOW_RPM = 600.0
