@@ -68,13 +68,13 @@ def window_microseconds(as_json=False, seconds=30, **settings):
 
 
 def cpu():
-    peer = antropy_microseconds()
-    print(f"antropy, ten scales: {peer:.0f} µs a window")
     for phase, settings in (("learning", {}), ("learned", {"learning_seconds": 5})):
+        before = antropy_microseconds()
         own, _ = window_microseconds(**settings)
+        peer = min(before, antropy_microseconds())
         print(
-            f"binary, {phase}: {own:.0f} µs a window, {own / peer:.2f} of antropy (target 0.5),"
-            f" {1e6 / own / WINDOWS_A_SECOND:.0f} sensors a core"
+            f"binary, {phase}: {own:.0f} µs a window, {own / peer:.2f} of antropy's {peer:.0f}"
+            f" (target 0.5), {1e6 / own / WINDOWS_A_SECOND:.0f} sensors a core"
         )
 
 

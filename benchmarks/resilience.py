@@ -167,6 +167,8 @@ def malformed(count=100_000):
         send(listener, "beset", due)
         wait_until(lambda: daemon.status("beset")["counts"]["frames"] == len(frames))
         status = daemon.status()
+        for sensor in status["sensors"]:
+            daemon.command("status", sensor["name"])
         exit_status = daemon.stop()
         alone, beset = (_verdicts(listener, name, len(frames)) for name in ("alone", "beset"))
     return {
@@ -195,10 +197,15 @@ def overload(seconds=60, sensors=200):
         wait_for_frames(daemon, load.sent)
         capacity = (daemon.status()["windows"] - windows) / (cpu_seconds(daemon) - cpu)
 
+        speed = 5 * capacity / (6 * sensors)
+        wait_until(lambda: load.run(0.5, speed) and daemon.status()["shed_frames"], seconds=60)
         sent, elapsed, memory = load.sent, 0.0, []
         for _ in range(6):
-            elapsed += load.run(seconds / 6, speed=5 * capacity / (6 * sensors))
+            elapsed += load.run(seconds / 6, speed)
             memory.append(round(pss_megabytes(daemon)))
+        says_so = "overload" in daemon.status()["problems"]
+        # Every frame is either used or counted as shed: the broker has had to drop none.
+        wait_for_frames(daemon, load.sent)
         status = daemon.status()
     used = [sensor["counts"]["frames"] for sensor in status["sensors"]]
     return {
@@ -206,7 +213,7 @@ def overload(seconds=60, sensors=200):
         "MB": memory,
         "shed": status["shed_frames"],
         "fewest and most frames used of a sensor": (min(used), max(used)),
-        "says so": "overload" in status["problems"],
+        "says so": says_so,
     }
 
 

@@ -103,7 +103,7 @@ def test_from_commissioning_through_a_corrected_alarm_to_a_better_model(broker, 
         first = run_for(60, fault)
         assert (first["state"], first["fault"]) == ("warning", None)
         daemon.command("ack", "pump", "--shelve-hours", "8")
-        daemon.command("feedback", "pump", "unbalance")
+        daemon.command("feedback", "pump", " Unbalance")
         assert "shelved, operator says unbalance" in daemon.command("status")
 
         daemon.command("export", export)

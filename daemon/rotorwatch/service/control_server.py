@@ -7,8 +7,10 @@ import msgspec
 import zmq
 
 from rotorwatch.errors import InputError
+from rotorwatch.ingest.labels import normal_label
 from rotorwatch.monitor.messages import Event, Output
 from rotorwatch.monitor.sensor import SensorMonitor
+from rotorwatch.report.wording import printable
 from rotorwatch.service import control
 from rotorwatch.service.gateway import Gateway
 from rotorwatch.service.logs import log
@@ -17,6 +19,7 @@ from rotorwatch.service.status_text import describe_gateway, describe_sensor
 from rotorwatch.service.view import View
 
 _MAX_REQUEST_BYTES = 2**20
+_MAX_LABEL_LENGTH = 100
 _EVENTS_SHOWN = 10
 
 
@@ -57,7 +60,8 @@ class ControlServer:
             case control.Ack(sensor, shelve_seconds):
                 done = self._operate(sensor, lambda monitor: monitor.ack(shelve_seconds))
             case control.Feedback(sensor, label, alarm_id):
-                done = self._operate(sensor, lambda monitor: monitor.feedback(label, alarm_id))
+                truth = None if label is None else _checked_label(label)
+                done = self._operate(sensor, lambda monitor: monitor.feedback(truth, alarm_id))
             case control.Rebaseline(sensor, reason):
                 done = self._operate(sensor, lambda monitor: monitor.rebaseline(reason))
             case control.Rollback(sensor):
@@ -76,7 +80,9 @@ class ControlServer:
 
     def _operate(self, sensor: str, action: Callable[[SensorMonitor], list[Output]]) -> str:
         outputs = self._gateway.operate(sensor, action)
-        return "\n".join(f"{sensor}: {each.reason}" for each in outputs if isinstance(each, Event))
+        return "\n".join(
+            printable(f"{sensor}: {o.reason}") for o in outputs if isinstance(o, Event)
+        )
 
     def _status(self, sensor: str | None, as_json: bool) -> str:
         if as_json:
@@ -86,3 +92,10 @@ class ControlServer:
             report = self._view.sensor(sensor)
             return describe_sensor(report, self._view.events(sensor, _EVENTS_SHOWN))
         return describe_gateway(self._view.status())
+
+
+def _checked_label(typed: str) -> str:
+    label = normal_label(typed)
+    if not (0 < len(label) <= _MAX_LABEL_LENGTH and label.isprintable()):
+        raise InputError(f"a label takes 1 to {_MAX_LABEL_LENGTH} printable characters")
+    return label

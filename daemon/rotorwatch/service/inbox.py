@@ -4,7 +4,7 @@ from collections import Counter, deque
 from typing import NamedTuple
 
 MAX_WAITING_BYTES = 96 * 2**20
-_BATCH_BYTES = 2 * 2**20
+_BATCH_BYTES = 2**20
 _TURN_BYTES = 2**19
 # What a message costs besides its payload, so that a flood of empty ones is bounded too.
 _OVERHEAD_BYTES = 1000

@@ -15,6 +15,8 @@ from rotorwatch.service.state_dir import WORKER_SOCKET, socket_path
 from rotorwatch.service.worker import Job
 
 _IDLE_SECONDS = 5.0
+# Starting a worker costs more than a round, so in a large fleet the rounds wait to share one.
+_REST_SECONDS_A_SENSOR = 0.3
 _LOWEST_PRIORITY = 19
 # Generous, as a busy gateway leaves the worker little time.
 STUCK_SECONDS = 120.0
@@ -34,6 +36,7 @@ class Supervisor:
         self._process: subprocess.Popen[bytes] | None = None
         self._job: Job | None = None
         self._since = 0.0
+        self._rest_until = 0.0
 
     @property
     def pid(self) -> int | None:
@@ -44,12 +47,13 @@ class Supervisor:
             self._await_verdict(self._job, now)
         elif self._process and self._process.poll() is not None:
             self.stop()
-        if self._job:
+        if self._job or now < self._rest_until:
             return
         if job := self._gateway.next_job():
             self._submit(job, now)
         elif self._process and now - self._since > _IDLE_SECONDS:
             self.stop()
+            self._rest_until = now + _REST_SECONDS_A_SENSOR * len(self._gateway.fleet.sensors)
 
     def stop(self) -> None:
         if self.socket:
