@@ -147,9 +147,8 @@ def malformed(count=100_000):
         send(listener, "alone", frames)
         sent, due = 0, list(frames)
 
-        @seed(0)
         @settings(
-            max_examples=count,
+            max_examples=min(count, 1000),
             database=None,
             deadline=None,
             phases=[Phase.generate],
@@ -163,7 +162,9 @@ def malformed(count=100_000):
             while len(due) > len(frames) * (1 - sent / count) and due:
                 send(listener, "beset", [due.pop(0)])
 
-        pester()
+        # Hypothesis slows down over a long run, so this is many short ones.
+        while sent < count:
+            seed(sent)(pester)()
         send(listener, "beset", due)
         wait_until(lambda: daemon.status("beset")["counts"]["frames"] == len(frames))
         status = daemon.status()

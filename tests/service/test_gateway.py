@@ -133,6 +133,13 @@ def test_a_sensor_that_is_not_heard_after_a_restart_becomes_silent(start):
     assert [(e.state, e.fault) for e in events(gateway)] == [("silent", "outer_race")]
 
 
+def test_a_configured_sensor_that_never_speaks_becomes_silent_by_the_gateways_clock(start):
+    gateway = start(PUMP | {"topic": "vibration/pump", "silent_seconds": 5})
+    for second in range(8):
+        gateway.tick(1, now=1000 + second)
+    assert [(e.sensor, e.state, e.time) for e in events(gateway)] == [("pump", "silent", 1005)]
+
+
 def test_a_sensor_dropped_from_the_config_comes_back_with_its_alarm(start, tmp_path):
     gateway = start()
     gateway.receive(pump_life())

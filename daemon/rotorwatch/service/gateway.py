@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rotorwatch.errors import InputError
 from rotorwatch.monitor.batch import process
@@ -61,12 +62,18 @@ class Gateway:
                 self._reject(message.topic, f"internal error: {error!r}", error)
         self._process_batch()
 
-    def tick(self, seconds: float) -> None:
-        """Call about once a second, with the time since the last call."""
+    def tick(self, seconds: float, now: float = 0.0) -> None:
+        """Call about once a second, with the time since the last call.
+
+        `now` dates the silence of a sensor that was never heard, and so has no time of its own.
+        """
         saves_left = _SAVES_A_TICK
         for watched in self.fleet.sensors.values():
             if watched.silent_seconds:
-                self._accept(watched.monitor.tick(watched.silent_seconds))
+                outputs = watched.monitor.tick(watched.silent_seconds)
+                if watched.last_seen is None:
+                    outputs = [replace(o, time=now) if isinstance(o, State) else o for o in outputs]
+                self._accept(outputs)
             watched.silent_seconds += seconds
             if watched.unsaved_seconds is not None:
                 watched.unsaved_seconds += seconds
@@ -181,7 +188,12 @@ class Gateway:
     def _process_batch(self) -> None:
         batch, self._batch = self._batch, []
         if batch:
-            self._accept(process(batch))
+            self._accept(process(batch, self._on_failure))
+
+    def _on_failure(self, monitor: SensorMonitor, error: Exception) -> None:
+        watched = self.fleet.sensors[monitor.name]
+        watched.sequence.counts.bad += 1
+        self.rejections.add(watched.topic, f"internal error: {error!r}", error)
 
     def _accept(self, outputs: list[Output]) -> None:
         for output in outputs:
