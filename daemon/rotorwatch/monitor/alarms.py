@@ -70,6 +70,11 @@ class Alarms(Struct):
     _worse: _Run = field(default_factory=_Run)
     _calm: _Run = field(default_factory=_Run)
 
+    @property
+    def all_quiet(self) -> bool:
+        """Whether nothing is open, and the latest readings were all calm."""
+        return self.open is None and self._calm.weight >= PLAIN / CALM_READINGS
+
     def weigh(self, finding: Finding | None, calm: bool, moment: Moment) -> None:
         """Count one reading."""
         weight = 1 / finding.confirmations if finding else 0.0
@@ -122,7 +127,7 @@ class Alarms(Struct):
         if self.open:
             closed = replace(self.open, closed=time, outcome=outcome, shelved=False)
             self.past = [*self.past, closed][-_PAST_ALARMS:]
-        self.open = self.shelved_until = None
+        self.open = self.shelved_until = self.rpm = None
         self.interrupt()
 
     def interrupt(self) -> None:

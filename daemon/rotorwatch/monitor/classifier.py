@@ -7,11 +7,13 @@ import numpy as np
 from msgspec import Struct
 
 from rotorwatch.arrays import Bools, Floats, Tensors
+from rotorwatch.features.extract import extract
 from rotorwatch.features.groups import GROUPS
 from rotorwatch.features.spec import FeatureSpec
 from rotorwatch.model.inference import Model
 from rotorwatch.model.labels import HEALTHY, without_detail
 from rotorwatch.monitor.readaptation import Readaptation
+from rotorwatch.signals.window import Context, Window
 
 _CONFIDENT = 0.6
 _MIN_HEALTHY_CONTEXTS = 8
@@ -35,6 +37,12 @@ class Opinion(NamedTuple):
     fault_probability: float
 
 
+class _Held(NamedTuple):
+    context: Context
+    row: Floats
+    probabilities: list[float]
+
+
 class HealthyFeatures(Struct, eq=False):
     """The mean features of the baseline, for the model that reads `spec`."""
 
@@ -54,6 +62,12 @@ def _of_context(spec: FeatureSpec) -> Bools:
     return np.array([GROUPS[name].per_context for name in spec.groups for _ in spec.names([name])])
 
 
+@lru_cache(maxsize=64)
+def reads_only_contexts(spec: FeatureSpec) -> bool:
+    """Whether all windows of a context have the same features."""
+    return bool(_of_context(spec).all())
+
+
 class Classifier:
     """`healthy` is kept only if it was gathered for a model with the same features."""
 
@@ -67,13 +81,32 @@ class Classifier:
         self._same_fault = self._faults[:, None] == self._faults
         self._is_fault = self._faults != HEALTHY
         self._rows: list[Floats] = []
+        self._held: _Held | None = None
 
-    def probabilities(self, rows: Floats) -> Floats:
-        return self.model.probabilities(rows, self.readaptation.overlay or self.baseline_overlay)
+    def classify(self, windows: list[Window], rows: Floats | None) -> list[list[float]]:
+        """The probabilities of windows of one context, which count towards the next opinion.
 
-    def gather(self, rows: Floats) -> None:
-        """Keep windows' features for the next opinion."""
-        self._rows.append(rows)
+        A model that `reads_only_contexts` needs no `rows`, and runs once a context.
+        """
+        if rows is not None:
+            self._rows.append(rows)
+            probabilities: list[list[float]] = self._probabilities(rows).tolist()
+            return probabilities
+        context = windows[0].context
+        if self._held is None or self._held.context is not context:
+            row = extract(self.model.spec, windows[:1])
+            self._held = _Held(context, row, self._probabilities(row)[0].tolist())
+        self._rows += [self._held.row] * len(windows)
+        return self.repeat(len(windows))
+
+    @property
+    def can_repeat(self) -> bool:
+        """A model of this very machine can see changes that leave the level as it is."""
+        return self._held is not None and is_portable(self.model.spec)
+
+    def repeat(self, windows: int) -> list[list[float]]:
+        """The latest context's probabilities, for that many windows."""
+        return [self._held.probabilities if self._held else []] * windows
 
     def discard(self) -> None:
         """Drop the gathered windows, whose signal was not fit to judge."""
@@ -86,7 +119,7 @@ class Classifier:
         rows, self._rows = np.concatenate(self._rows), []
         # Only the newest window has seen the newest context.
         features = np.where(_of_context(self.model.spec), rows[-1], rows.sum(axis=0) / len(rows))
-        of_rows = self.probabilities(np.concatenate([rows, features[None]]))
+        of_rows = self._probabilities(np.concatenate([rows, features[None]]))
         probabilities = of_rows[-1]
         # Doubt between the sizes of a fault is no doubt about the fault.
         of_fault = self._same_fault @ probabilities
@@ -117,3 +150,6 @@ class Classifier:
         enough = healthy.contexts >= _MIN_HEALTHY_CONTEXTS
         if self.baseline_overlay is None and healthy.mean is not None and enough:
             self.baseline_overlay = self.model.baseline_overlay(healthy.mean[None])
+
+    def _probabilities(self, rows: Floats) -> Floats:
+        return self.model.probabilities(rows, self.readaptation.overlay or self.baseline_overlay)

@@ -10,6 +10,7 @@ from rotorwatch.arrays import Floats
 from rotorwatch.errors import InputError
 from rotorwatch.features.extract import extract
 from rotorwatch.features.spec import FeatureSpec
+from rotorwatch.monitor.classifier import reads_only_contexts
 from rotorwatch.signals.frame import Frame
 from rotorwatch.signals.kinematics import Kinematics
 from rotorwatch.signals.window import Window
@@ -36,7 +37,12 @@ class Step(NamedTuple):
 
 
 class StepInputs(NamedTuple):
-    """A row of model features for each window, and the MMPE of a step that opens a context."""
+    """What is cheaper to compute for many sensors together.
+
+    Attributes:
+        features: A row for each window, unless the model `reads_only_contexts`.
+        mmpe: Of a step that opens a context.
+    """
 
     features: Floats | None
     mmpe: Floats | None
@@ -44,22 +50,21 @@ class StepInputs(NamedTuple):
 
 def step_inputs(work: list[tuple[FeatureSpec, Step]]) -> list[StepInputs]:
     """For steps of any sensors, each with its model's spec."""
-    if not work:
-        return []
     windows: defaultdict[FeatureSpec, list[Window]] = defaultdict(list)
-    starts = []
+    spans: list[slice | None] = []
     for spec, step in work:
-        starts.append(len(windows[spec]))
-        if step.for_model:
+        if step.for_model and not reads_only_contexts(spec):
+            start = len(windows[spec])
             windows[spec] += step.windows
+            spans.append(slice(start, len(windows[spec])))
+        else:
+            spans.append(None)
     features = {spec: extract(spec, of_spec) for spec, of_spec in windows.items()}
-    entropies = iter(extract(_MMPE, [step.windows[0] for _, step in work if step.opens]))
+    openers = [step.windows[0] for _, step in work if step.opens]
+    entropies = iter(extract(_MMPE, openers) if openers else ())
     return [
-        StepInputs(
-            features[spec][start : start + len(step.windows)] if step.for_model else None,
-            next(entropies) if step.opens else None,
-        )
-        for (spec, step), start in zip(work, starts, strict=True)
+        StepInputs(features[spec][span] if span else None, next(entropies) if step.opens else None)
+        for (spec, step), span in zip(work, spans, strict=True)
     ]
 
 

@@ -39,6 +39,10 @@ class Life:
         """False while the signal is known to be unfit: stopped, on a ramp, or from a bad sensor."""
         return self.judged or (not self._screened and not self.memory.standing.hindrance)
 
+    @property
+    def is_calm(self) -> bool:
+        return self.judged and self.memory.alarms.all_quiet
+
     def take(
         self, context: Context, windows: int, mmpe: Floats, classifier: Classifier
     ) -> list[Output]:

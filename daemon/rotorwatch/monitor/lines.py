@@ -13,7 +13,7 @@ from rotorwatch.features.orders import (
     order_evidence,
     shaft_comb,
 )
-from rotorwatch.monitor.messages import Evidence
+from rotorwatch.monitor.messages import Evidence, spoken
 from rotorwatch.signals.kinematics import BEARING_FAULTS, Kinematics
 from rotorwatch.signals.window import Context
 from rotorwatch.signals.windower import CONTEXT_TURNS
@@ -69,8 +69,9 @@ class Lines(NamedTuple):
         harmonics = sum(one >= 0.75 * self._strength(_VISIBLE) for one in match.harmonics)
         above = None if rise is None else round(rise * DB_PER_NEPER, 1)
         text = (
-            f"the {match.line.kind} line stands {match.strength * DB_PER_NEPER:.0f} dB out of the"
-            f" envelope spectrum at {match.frequency:.1f} Hz, with {harmonics} harmonic(s)"
+            f"the {spoken(match.line.kind)} line at {match.frequency:.1f} Hz stands"
+            f" {match.strength * DB_PER_NEPER:.0f} dB out of the envelope spectrum, with"
+            f" {harmonics} {'harmonic' if harmonics == 1 else 'harmonics'}"
         )
         return Evidence(
             name=match.line.kind,

@@ -11,7 +11,7 @@ from rotorwatch.monitor.classifier import Opinion, is_portable
 from rotorwatch.monitor.familiarity import is_familiar
 from rotorwatch.monitor.findings import CERTAIN, PLAIN, SLIGHT, Finding
 from rotorwatch.monitor.lines import Lines
-from rotorwatch.monitor.messages import Evidence
+from rotorwatch.monitor.messages import Evidence, spoken
 from rotorwatch.signals.kinematics import BEARING_FAULTS
 
 
@@ -82,7 +82,7 @@ def _can_name_alone(model: Model, features: Floats, label: str) -> bool:
 
 
 def _named_by_model(label: str, confidence: float, suspect: Suspect | None) -> Finding:
-    text = f"the signal is like the model's examples of {label} ({confidence:.0%})"
+    text = f"the signal is like the model's examples of {spoken(label)} ({confidence:.0%})"
     backing = suspect if suspect and suspect.match.line.kind in faults_in(label) else None
     return Finding(
         state="alarm",

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rotorwatch.arrays import Floats
 from rotorwatch.model.inference import Model
 from rotorwatch.model.labels import HEALTHY
 from rotorwatch.monitor.messages import UNKNOWN, Diagnosis, Evidence, Output, Severity, StateName
@@ -40,13 +39,12 @@ class Reporter:
     def add(
         self,
         windows: Sequence[Window],
-        probabilities: Floats | None,
+        rows: list[list[float]],
         model: Model,
         situation: Situation,
     ) -> list[Output]:
-        """`probabilities` has a row for each window, unless the signal does not suit the model."""
+        """`rows` are the windows' probabilities: empty ones if the model could not be used."""
         reports: list[Output] = []
-        rows = [[]] * len(windows) if probabilities is None else probabilities.tolist()
         length = WINDOW_SAMPLES / windows[0].context.sample_rate
         for window, row in zip(windows, rows, strict=True):
             if self._pending and (

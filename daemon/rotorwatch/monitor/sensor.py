@@ -4,26 +4,22 @@ import math
 
 from msgspec.structs import replace
 
-from rotorwatch.arrays import Floats
 from rotorwatch.errors import InputError
 from rotorwatch.model.inference import Model
 from rotorwatch.model.labels import HEALTHY
 from rotorwatch.monitor import memory
-from rotorwatch.monitor.baseline import progress
 from rotorwatch.monitor.classifier import Classifier, HealthyFeatures
 from rotorwatch.monitor.feed import Feed, Step, StepInputs, step_inputs
-from rotorwatch.monitor.indicators import MMPE
 from rotorwatch.monitor.life import Life
-from rotorwatch.monitor.messages import Alarm, Output, RegimeStatus, State, Status, TrendPoint
+from rotorwatch.monitor.messages import Alarm, Output, State, Status, TrendPoint
 from rotorwatch.monitor.outlook import naming_problem
+from rotorwatch.monitor.pace import Pace
 from rotorwatch.monitor.readaptation import AdaptationRequest, Readaptation, Round, Verdict
-from rotorwatch.monitor.reports import Reporter, Situation
+from rotorwatch.monitor.reports import Reporter
 from rotorwatch.monitor.settings import MonitorSettings
+from rotorwatch.monitor.status import situation_of, status_of
 from rotorwatch.signals.frame import Frame
-from rotorwatch.signals.window import WINDOW_SAMPLES, Context
-
-# So many frames may still be the first bursts of a sensor that sends them in pieces.
-_FRAMES_BEFORE_DOUBT = 3
+from rotorwatch.signals.window import Context
 
 
 class SensorMonitor:
@@ -50,6 +46,8 @@ class SensorMonitor:
         self._memory.readaptation = None
         self._feed = Feed(settings.kinematics, model.spec)
         self._reporter = Reporter(name, settings.report_seconds)
+        self._pace = Pace(settings)
+        self._resting = False
         self._new_windows = 0
         self._quiet_seconds = 0.0
         self._note: str | None = None
@@ -80,22 +78,27 @@ class SensorMonitor:
         return outputs, self._feed.push(frame)
 
     def digest(self, step: Step, inputs: StepInputs) -> list[Output]:
+        windows, classifier = step.windows, self._classifier
+        context = windows[0].context
+        if step.opens:
+            self.context = context
+            can_repeat = classifier.can_repeat if step.for_model else step.reported
+            self._resting = self._pace.rests(context, can_repeat and self._life.is_calm)
+        if not step.for_model:
+            rows: list[list[float]] = [[]] * len(windows)
+        elif self._resting:
+            rows = classifier.repeat(len(windows))
+        else:
+            rows = classifier.classify(windows, inputs.features)
         outputs: list[Output] = []
-        if inputs.features is not None:
-            self._classifier.gather(inputs.features)
-        if step.own:
-            self._new_windows += len(step.windows)
-        if inputs.mmpe is not None:
-            context = self.context = step.windows[0].context
-            outputs = self._life.take(context, self._new_windows, inputs.mmpe, self._classifier)
+        self._new_windows += len(windows) * step.own
+        if inputs.mmpe is not None and not self._resting:
+            outputs = self._life.take(context, self._new_windows, inputs.mmpe, classifier)
             self._new_windows = 0
             self._note = self._feed.unsuited or naming_problem(context, self.model.spec)
         if step.reported and self._life.diagnosable:
-            rows = inputs.features
-            probabilities = None if rows is None else self._classifier.probabilities(rows)
-            outputs += self._reporter.add(
-                step.windows, probabilities, self.model, self._situation()
-            )
+            situation = situation_of(self._life, self._note)
+            outputs += self._reporter.add(windows, rows, classifier.model, situation)
         return outputs
 
     def flush(self) -> list[Output]:
@@ -167,6 +170,7 @@ class SensorMonitor:
         """Change model, keeping the baseline and the alarms."""
         self._classifier = self._classifier_for(model, self.readaptation.save())
         self._feed.use_spec(model.spec)
+        self._resting = False
 
     def save(self) -> bytes:
         return memory.encode(replace(self._memory, readaptation=self.readaptation.save()))
@@ -182,39 +186,8 @@ class SensorMonitor:
         return list(self._memory.trend.points)
 
     def status(self) -> Status:
-        state, situation, judgement = self.state(), self._situation(), self._life.judgement
-        clock, learning_seconds = self._memory.clock.seconds, self.settings.learning_seconds
-        regimes = [
-            RegimeStatus(regime.rpm, round(progress(regime, clock, learning_seconds), 3))
-            for regime in self._memory.knowledge.baseline.regimes
-        ]
-        learning = [regime.progress for regime in regimes if regime.progress < 1]
-        mmpe = baseline_mmpe = None
-        if judgement:
-            where = judgement.reading.levels.layout.where[MMPE]
-            mmpe = judgement.reading.values[where]
-            baseline_mmpe = judgement.comparison and judgement.comparison.regime.mean[where]
-        return Status(
-            sensor=self.name,
-            machine=state.machine,
-            point=state.point,
-            time=state.time,
-            state=state.state,
-            fault=state.fault,
-            severity=state.severity,
-            reason=self._memory.standing.reason,
-            health=situation.health,
-            learning_progress=max(learning, default=0.0) if self._memory.standing.learning else 1.0,
-            regimes=regimes,
-            note=situation.note,
-            alarm=self._alarms.open and replace(self._alarms.open),
-            past_alarms=[replace(alarm) for alarm in self._alarms.past],
-            probabilities=self._reporter.probabilities,
-            metrics=self._life.metrics(self.time),
-            mmpe=_rounded(mmpe),
-            baseline_mmpe=_rounded(baseline_mmpe),
-            model_version=self.model.version,
-        )
+        probabilities, version = self._reporter.probabilities, self.model.version
+        return status_of(self._life, self.state(), self._note, probabilities, version)
 
     @property
     def _now(self) -> float:
@@ -231,26 +204,3 @@ class SensorMonitor:
         if not self._memory.standing.learning:
             classifier.settle()
         return classifier
-
-    def _situation(self) -> Situation:
-        alarm, judgement, points = (
-            self._alarms.open,
-            self._life.judgement,
-            self._memory.trend.points,
-        )
-        health = judgement.health if judgement else points[-1].health if points else None
-        note = self._note and f"Faults cannot be named: {self._note}."
-        rhythm = self._memory.rhythm
-        if self._memory.clock.time is None and len(rhythm.pauses) >= _FRAMES_BEFORE_DOUBT:
-            note = f"Nothing is judged: no burst has had the {WINDOW_SAMPLES} samples of a window."
-        return Situation(
-            self._memory.standing.state(alarm),
-            alarm.evidence if alarm else (),
-            alarm.severity if alarm else None,
-            health,
-            note,
-        )
-
-
-def _rounded(values: Floats | None) -> list[float]:
-    return [] if values is None else [round(value, 4) for value in values.tolist()]

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from rotorwatch.monitor.messages import Alarm, Event, EventKind, Output, State, StateName
+from rotorwatch.monitor.messages import Alarm, Event, EventKind, Output, State, StateName, spoken
 from rotorwatch.monitor.quality import Unusable
 from rotorwatch.monitor.settings import MonitorSettings
 
 # One knock can clip one reading.
 _DOUBTFUL_READINGS = 2
+_EVIDENCE_IN_REASON = 2
 
 
 class Standing(Struct):
@@ -127,13 +128,14 @@ class Announcer:
 
 
 def describe(alarm: Alarm) -> str:
-    """What is wrong, where, since when, and the evidence."""
+    """What is wrong, where, since when, and the main evidence."""
     if alarm.fault:
-        what = f"fault {alarm.fault}" + (f" in {alarm.part}" if alarm.part else "")
+        what = f"{spoken(alarm.fault)} fault" + (f" in {alarm.part}" if alarm.part else "")
     else:
         what = "dangerous vibration" if alarm.state == "alarm" else "a lasting change"
     since = datetime.fromtimestamp(alarm.since, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
-    text = f"{what} ({alarm.severity}) since {since}: {'; '.join(e.text for e in alarm.evidence)}"
+    evidence = "; ".join(one.text for one in alarm.evidence[:_EVIDENCE_IN_REASON])
+    text = f"{what} ({alarm.severity}) since {since}: {evidence}"
     if alarm.hint:
         text += f". Hint: consistent with {alarm.hint}" + (f" ({alarm.part})" if alarm.part else "")
     return text
