@@ -82,6 +82,10 @@ def test_an_accepted_round_survives_a_restart_until_it_is_rolled_back():
         restarted.rollback(2 * HOUR)
 
 
+# The weakest line that the model always names.
+FAINT = next(x for x in np.arange(0, 2, 0.02) if labels(rows(x, 500), None) == {"outer_race"})
+
+
 def biased(label, amount):
     bias = MODEL.bundle.tensors["bias"].copy()
     bias[MODEL.classes.index(label)] += amount
@@ -93,7 +97,7 @@ def biased(label, amount):
     [
         (biased("ball", -50), 1.5, "known examples of ball"),
         (biased("healthy", float("nan")), 1.5, "known examples of"),
-        (biased("healthy", 1.0), 0.7, "suspect windows healthy"),
+        (biased("healthy", 1.2), FAINT, "suspect windows healthy"),
         (biased("healthy", 1.8), 2.0, "absorb a drift"),
     ],
 )
@@ -110,4 +114,4 @@ def test_a_fault_that_grows_over_many_rounds_is_not_learned_away():
         strength = hour / 20
         observe(readaptation, rows(strength, seed=hour), hour * HOUR, healthy=strength < 0.5)
         readaptation.adopt(gates.review(MODEL.bundle, readaptation.request(hour * HOUR)))
-    assert labels(rows(0.8), None) == labels(rows(0.8), readaptation.overlay) == {"outer_race"}
+    assert labels(rows(FAINT + 0.1), readaptation.overlay) == {"outer_race"}

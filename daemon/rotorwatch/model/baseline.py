@@ -17,7 +17,7 @@ def baseline_overlay(bundle: Bundle, healthy_features: Floats) -> Tensors:
     card, exemplars = bundle.card, bundle.exemplars
     if HEALTHY not in card.classes:
         return {}
-    known = exemplars.features[exemplars.labels == card.classes.index(HEALTHY)]
+    known = exemplars.moved_to(bundle.tensors)[exemplars.labels == card.classes.index(HEALTHY)]
     offset = healthy_features.mean(axis=0) - known.mean(axis=0)
     for group, columns in card.spec.columns().items():
         offset[columns] *= 1 if GROUPS[group].crosses_machines else 0.5

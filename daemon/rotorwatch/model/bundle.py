@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from rotorwatch.adaptation.inference import target_shift
 from rotorwatch.adaptation.settings import Settings
 from rotorwatch.arrays import Floats, Ints, Tensors, pack, unpack
 from rotorwatch.errors import InputError
@@ -55,6 +56,10 @@ class Exemplars(msgspec.Struct, frozen=True, eq=False):
     labels: Ints
     domains: Ints
     domain_names: tuple[str, ...]
+
+    def moved_to(self, tensors: Tensors) -> Floats:
+        """The features, shifted to the operating condition that `tensors` were fitted for."""
+        return self.features + target_shift(tensors, self.features, self.labels)
 
 
 @dataclass(frozen=True, eq=False)

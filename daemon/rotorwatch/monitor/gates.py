@@ -21,7 +21,7 @@ from rotorwatch.monitor.readaptation import AdaptationRequest, Verdict
 _MAX_RECALL_LOSS = 0.05
 _MAX_FALSE_ALARMS = 0.01
 _MAX_HIDDEN_SHARE = 0.05
-# How much later a growing fault may be seen, as a share of the way to a source's fault.
+# How much later a growing fault may be seen, as a share of the way to the full fault.
 _MAX_DELAY = 0.1
 _GROWTH = np.linspace(0, 1, 21, dtype=np.float32)
 _PATHS = 32
@@ -82,16 +82,22 @@ class _Gates:
         return faulty
 
     def forgets(self, candidate: Tensors) -> str | None:
-        """The sources' classes must be recognised, both as recorded and as shifted to here."""
-        trained, exemplars = self.bundle.tensors, self.bundle.exemplars
-        shifted = exemplars.features + candidate["feature_mean"] - trained["feature_mean"]
+        """The sources' classes must still be recognised, once shifted to this machine's condition.
+
+        As recorded they must still be told from healthy, since the machine may return to them.
+        """
+        exemplars = self.bundle.exemplars
         names = np.array([without_detail(label) for label in self.bundle.card.classes])
         truth = names[exemplars.labels]
-        before = names[_labels(trained, exemplars.features)] == truth
-        after = names[_labels(candidate, shifted)] == truth
-        seen = self.faulty(candidate, exemplars.features) | (truth == HEALTHY)
+
+        def recognised(tensors: Tensors) -> Bools:
+            named = names[_labels(tensors, exemplars.moved_to(tensors))] == truth
+            right: Bools = named & (self.faulty(tensors, exemplars.features) == (truth != HEALTHY))
+            return right
+
+        before, after = recognised(self.bundle.tensors), recognised(candidate)
         for name in np.unique(truth):
-            recall = (after & seen)[truth == name].mean()
+            recall = after[truth == name].mean()
             if not recall >= before[truth == name].mean() - _MAX_RECALL_LOSS:
                 return f"It would recognise only {recall:.0%} of the known examples of {name}."
         return None
@@ -113,14 +119,22 @@ class _Gates:
         return None
 
     def absorbs_drift(self, candidate: Tensors) -> str | None:
-        """Grow each known fault out of the healthy windows, and see how soon it is caught."""
-        exemplars = self.bundle.exemplars
+        """Grow each known fault out of the healthy windows, and see how soon it is caught.
+
+        It grows toward this machine's own windows of that fault if there are any, and otherwise
+        as it does in the sources.
+        """
+        exemplars, others = self.bundle.exemplars, self.request.others
+        found = _labels(candidate, others)
         healthy_centre = exemplars.features[exemplars.labels == self.healthy].mean(axis=0)
         starts = _spread(self.request.anchors)
         for label, name in enumerate(self.bundle.card.classes):
             if label == self.healthy:
                 continue
-            ways = _spread(exemplars.features[exemplars.labels == label]) - healthy_centre
+            if label in found:
+                ways = _spread(others[found == label]) - starts
+            else:
+                ways = _spread(exemplars.features[exemplars.labels == label]) - healthy_centre
             probes = np.concatenate([starts + growth * ways for growth in _GROWTH])
             delay = (
                 self.faulty(self.reference, probes).mean() - self.faulty(candidate, probes).mean()
