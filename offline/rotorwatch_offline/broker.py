@@ -25,17 +25,19 @@ def free_port(preferred: int = 0) -> int:
 def embedded_broker(port: int = 0) -> Iterator[int]:
     """Run a broker on a thread for the length of the block, and give its port."""
     port = port or free_port()
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        broker = runner.run(_started(port))
-        loop = runner.get_loop()
-        thread = threading.Thread(target=loop.run_forever, name="broker", daemon=True)
-        thread.start()
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, name="broker", daemon=True)
+    thread.start()
+    try:
+        broker = asyncio.run_coroutine_threadsafe(_started(port), loop).result()
         try:
             yield port
         finally:
-            loop.call_soon_threadsafe(loop.stop)
-            thread.join()
-            runner.run(broker.shutdown())
+            asyncio.run_coroutine_threadsafe(_stopped(broker), loop).result()
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
 
 
 async def _started(port: int) -> Broker:
@@ -49,3 +51,12 @@ async def _started(port: int) -> Broker:
     )
     await broker.start()
     return broker
+
+
+async def _stopped(broker: Broker) -> None:
+    await broker.shutdown()
+    # amqtt leaves its clients' tasks behind.
+    leftovers = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in leftovers:
+        task.cancel()
+    await asyncio.gather(*leftovers, return_exceptions=True)

@@ -13,7 +13,7 @@ from rotorwatch.features.entropy import mmpe
 from rotorwatch.ingest.recordings import Recording
 from rotorwatch.model.diagnosis import diagnose
 from rotorwatch.model.inference import Model
-from rotorwatch.model.labels import HEALTHY
+from rotorwatch.model.labels import faults_in
 from rotorwatch.monitor.classifier import Opinion, is_portable
 from rotorwatch.monitor.indicators import MMPE
 from rotorwatch.monitor.judge import Judge, Judgement, Knowledge
@@ -33,6 +33,7 @@ from rotorwatch.signals.window import WINDOW_SAMPLES, Context
 # With fewer turns, a fault's line and its neighbours' share bins of the envelope spectrum.
 _FEWEST_TURNS = 8
 _BASELINE_CONTEXTS = 60
+_NOTABLE_SHARE = 0.1
 
 
 class Examiner:
@@ -138,13 +139,16 @@ class Examiner:
     def _caveats(
         self, label: str, judgement: Judgement, tally: Tally, turns: float
     ) -> Iterator[str]:
-        if label != HEALTHY and _outcome(label, judgement) != "alarm":
+        if faults_in(label) and _outcome(label, judgement) != "alarm":
             if is_portable(self.model.spec):
                 yield "its line is too faint to be sure of: record again, or give a --baseline"
             else:
                 yield "the signal is unlike the model's examples, so this may be another fault"
-        if label == HEALTHY and judgement.finding and not judgement.comparison:
+        if not faults_in(label) and judgement.finding and not judgement.comparison:
             yield "check the speed and the bearing: with wrong ones, a fault's line is not found"
+        for fault in filter(faults_in, sorted(tally.examples.keys() - {label})):
+            if (share := tally.labels.count(fault) / len(tally.labels)) >= _NOTABLE_SHARE:
+                yield f"{share:.0%} of the windows show {spoken(fault)}: it may come and go"
         if 0 < turns < ENOUGH_TURNS:
             yield f"a faint fault may be missed: {_turns_text(turns)}"
         for obstacle, windows in tally.obstacles.most_common(1):
@@ -160,7 +164,7 @@ class Examiner:
             rows=rows,
             probabilities=self.model.probabilities(rows, self._overlay),
             features=rows.mean(axis=0),
-            fault=None if label == HEALTHY else label,
+            fault=label if faults_in(label) else None,
             confidence=confidence,
             # The baseline's levels are learned without the model, so its doubt is no change.
             fault_probability=0.0,
@@ -197,7 +201,7 @@ def axes_of(channels: tuple[str, ...]) -> tuple[str, ...]:
 
 def _outcome(label: str, judgement: Judgement) -> Outcome:
     if judgement.finding is None:
-        return "healthy" if label == HEALTHY else "warning"
+        return "warning" if faults_in(label) else "healthy"
     return "alarm" if judgement.finding.fault == label else "warning"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from htpy import Element, Node
 
-from rotorwatch.model.labels import HEALTHY
+from rotorwatch.model.labels import faults_in
 from rotorwatch.report import blocks
 from rotorwatch.report.charts import Line, Mark, Style, line_chart
 from rotorwatch.report.diagnosis.examiner import Examiner, axes_of
@@ -118,7 +118,8 @@ def _trend(series: list[Verdict]) -> Iterator[Node]:
         return line(spoken(kind), lambda _, measured: measured.lines_db.get(kind), kind)
 
     def fault_percent(one: Verdict, _: Measurements) -> float | None:
-        return 100 * (1 - one.probabilities.get(HEALTHY, 0.0)) if one.diagnosed else None
+        faults = (share for label, share in one.probabilities.items() if faults_in(label))
+        return 100 * sum(faults) if one.diagnosed else None
 
     strengths = [*strength("ball"), *strength("inner_race"), *strength("outer_race")]
     yield blocks.grid(

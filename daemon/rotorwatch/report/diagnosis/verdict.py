@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from rotorwatch.model.labels import HEALTHY
+from rotorwatch.model.labels import faults_in
 from rotorwatch.monitor.messages import UNKNOWN, Evidence
 from rotorwatch.report.wording import capitalised, findings_text, sentence, spoken
 
@@ -71,7 +71,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
         if self.state == "warning":
             return (
                 "Abnormal, no known fault"
-                if self.label == HEALTHY
+                if not faults_in(self.label)
                 else f"Possibly {spoken(self.label)}"
             )
         return capitalised(spoken(self.label))
@@ -79,7 +79,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     @property
     def certainty(self) -> str:
         """The confidence, where it is in the headline's claim."""
-        overruled = self.label == HEALTHY and self.state != "healthy"
+        overruled = not faults_in(self.label) and self.state != "healthy"
         return f"{self.confidence:.0%}" if self.diagnosed and not overruled else ""
 
     def sentences(self) -> list[str]:

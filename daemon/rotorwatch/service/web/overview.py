@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 import htpy as h
 from htpy import Element, Node
+from markupsafe import Markup
 
 from rotorwatch.monitor.messages import SEVERITIES, Status, TrendPoint
 from rotorwatch.monitor.sensor import SensorMonitor
@@ -27,8 +28,9 @@ def overview(view: View) -> Iterator[Node]:
     states = [state for state in WORST_FIRST if counts[state]]
     yield h.p(".counts")[[blocks.badge(f"{counts[one]} {spoken(one)}", one) for one in states]]
     if status.sensors:
+        # Rendering each row as it is read makes this thread wait whenever the daemon is at work.
         rows = [
-            _row(sensor, view.read(sensor.name, SensorMonitor.trend))
+            Markup(_row(sensor, view.read(sensor.name, SensorMonitor.trend)))
             for sensor in sorted(status.sensors, key=_urgency)
         ]
         head = h.thead[h.tr[[h.th[name] for name in _COLUMNS]]]
