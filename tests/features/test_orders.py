@@ -33,8 +33,8 @@ def test_power_sums_to_the_variance_and_peaks_at_the_tone():
 def test_the_envelope_gives_the_depth_and_rate_of_modulation():
     noise = np.random.default_rng(0).normal(size=12000)
     spectra = envelope_spectra(context_of(noise * (1 + 0.4 * np.sin(2 * np.pi * 77 * TIMES))))
-    assert spectra.frequencies[spectra.depth[0].argmax(axis=1)].tolist() == [77] * 3
-    assert spectra.depth[0].max(axis=1) == pytest.approx([0.4] * 3, abs=0.05)
+    assert spectra.frequencies[spectra.depth[0].argmax(axis=1)].tolist() == [77] * 4
+    assert spectra.depth[0].max(axis=1) == pytest.approx([0.4] * 4, abs=0.05)
 
 
 @pytest.mark.parametrize("kind", BEARING_FAULTS)

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from rotorwatch.arrays import Floats
 from rotorwatch.features.orders import SPEED_RATIOS
-from rotorwatch.features.spectra import TINY, envelope_spectra, power_spectrum
+from rotorwatch.features.spectra import ENVELOPE_BANDS, TINY, envelope_spectra, power_spectrum
 from rotorwatch.signals.kinematics import FaultFrequency
 from rotorwatch.signals.window import Context
 
@@ -16,7 +16,9 @@ _LINE_REACH, _SIDEBAND_REACH = 0.3, 3.5
 _SILENCE = 1e-9
 
 SHAFT_NAMES = [f"{order}x" for order in _SHAFT_ORDERS]
-MODULATION_NAMES = [f"band {band + 1} {name}" for band in range(3) for name in SHAFT_NAMES]
+MODULATION_NAMES = [
+    f"band {band + 1} {name}" for band in range(ENVELOPE_BANDS) for name in SHAFT_NAMES
+]
 GEAR_NAMES = [f"{what} {one}x" for what in ("mesh", "sidebands") for one in _MESH_HARMONICS]
 
 

@@ -98,11 +98,12 @@ def order_evidence(context: Context) -> list[LineEvidence]:
     return best_matches(line_prominence(context), context.kinematics, context.rpm)
 
 
+@once_per_context
 def shaft_comb(context: Context) -> float:
     """The mean log prominence of the shaft's harmonics, which pass for any line near them."""
     spectra = envelope_spectra(context)
     bins = np.rint(_COMB_ORDERS * ((context.rpm or 0.0) / 60 / spectra.resolution)).astype(int)
-    return float(spectra.prominence.take(bins, axis=2, mode="clip").mean(axis=2).max())
+    return float(spectra.prominence.take(bins, axis=2, mode="clip").sum(axis=2).max()) / len(bins)
 
 
 ORDER_NAMES = [f"{kind} {what}" for what in ("strength", "lead") for kind in BEARING_FAULTS]

@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft
 
 from rotorwatch.arrays import Floats, Ints
 from rotorwatch.features.spectra import TINY, USABLE_BANDWIDTH, fourier_transform, power_spectrum
@@ -19,7 +18,7 @@ _TAPER = np.hanning(WINDOW_SAMPLES).astype(np.float32)
 def window_shape(samples: Floats) -> Floats:
     """Log band powers less their mean. The last axis goes from points to `SHAPE_BANDS`."""
     centred = samples - samples.mean(axis=-1, keepdims=True)
-    power = np.abs(fft.rfft(centred * _TAPER)) ** 2
+    power = np.abs(np.fft.rfft(centred * _TAPER, norm="forward")) ** 2
     return _centred(np.log(_band_means(power, SHAPE_BANDS) + TINY))
 
 
