@@ -30,6 +30,7 @@ class AdaptiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         source_domains_: (K,) the source domains seen in `fit`.
         source_weights_: (K,) the share of each in the result.
         class_mix_: (C,) the estimated share of each class in the target.
+        target_shift_: (d,) how far the target as a whole was found to lie from the sources.
         tensors_: The fitted float32 arrays, named as in the ONNX graph.
     """
 
@@ -58,6 +59,7 @@ class AdaptiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         fit = methods.fit(problem, settings)
         self.tensors_ = fit.tensors
+        self.target_shift_ = inference.target_shift(fit.tensors, problem.source, problem.labels)
         self.source_weights_ = fit.source_weights
         self.class_mix_ = fit.class_mix
         return self
@@ -75,7 +77,7 @@ class AdaptiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def embed(self, X: ArrayLike, *, source: bool = False) -> Floats:
         """(n, k) rows in the space where they are classified. Set `source` for source rows."""
-        features = self._checked(X)
+        features = self._checked(X) + (self.target_shift_ if source else 0)
         return inference.embed(self.tensors_, features, source=source)
 
     def _checked(self, X: ArrayLike) -> Floats:

@@ -58,9 +58,11 @@ def check_graph(graph: bytes, tensors: Tensors, features: Floats) -> None:
     if overridable != set(tensors):
         raise ExportError(f"the graph can override {sorted(overridable)}, not {sorted(tensors)}")
 
-    rows = features[:: 1 + len(features) // _CHECKED_ROWS].astype(np.float32)
     random = np.random.default_rng(0)
-    overlays = [{name: _disturbed(tensor, random)} for name, tensor in tensors.items()]
+    rows, others = random.choice(features, (2, _CHECKED_ROWS))
+    # Between the classes, probabilities are far from 0 and 1, and so show an error.
+    rows = np.vstack([rows, (rows + others) / 2]).astype(np.float32)
+    overlays = [{name: _disturbed(tensors, name, random)} for name in tensors]
     for overlay in [{}, *overlays]:
         (found,) = session.run([OUTPUT], {INPUT: rows} | overlay)
         gap = np.abs(found - probabilities(tensors | overlay, rows.astype(np.float64))).max()
@@ -69,5 +71,7 @@ def check_graph(graph: bytes, tensors: Tensors, features: Floats) -> None:
             raise ExportError(f"onnxruntime's probabilities are off by {gap:.2g} {case}")
 
 
-def _disturbed(tensor: Floats, random: np.random.Generator) -> Floats:
-    return (tensor * random.uniform(0.5, 1.5, tensor.shape)).astype(np.float32)
+def _disturbed(tensors: Tensors, name: str, random: np.random.Generator) -> Floats:
+    """The tensor as another fit might give it. Far from that, float32 itself would be off."""
+    size = tensors["feature_scale" if name == "feature_mean" else name]
+    return (tensors[name] + size * random.uniform(-0.3, 0.3, size.shape)).astype(np.float32)

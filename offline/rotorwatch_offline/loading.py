@@ -45,20 +45,25 @@ class Opened(NamedTuple):
     def rows(
         self, spec: FeatureSpec, frames: Iterable[Frame], refresh_seconds: float = CONTEXT_SECONDS
     ) -> Dataset:
-        """The windows of `frames`, by default as the daemon sees them."""
+        """The windows of `frames` that are not flat, by default as the daemon sees them."""
         entry, recording = self
         try:
             spec.check(recording.sample_rate, self.channels, recording.rpm, entry.kinematics)
         except InputError as error:
             raise InputError(f"{entry.path}: {error}") from None
         batches = [
-            rows for _, rows in feature_batches(spec, frames, entry.kinematics, refresh_seconds)
+            features[[np.ptp(window.samples, axis=1).any() for window in windows]]
+            for windows, features in feature_batches(
+                spec, frames, entry.kinematics, refresh_seconds
+            )
         ]
         if not batches:
             raise InputError(
                 f"{entry.path}: too short: each stretch that is used needs {WINDOW_SAMPLES}"
                 f" samples at {spec.sample_rate or recording.sample_rate:g} Hz"
             )
+        if not any(map(len, batches)):
+            raise InputError(f"{entry.path}: its signal is flat, so there is nothing to learn")
         label = entry.label or UNLABELLED
         if label.startswith(f"{HEALTHY}:"):  # The monitor knows one healthy class.
             label = HEALTHY

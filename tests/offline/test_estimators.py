@@ -3,6 +3,7 @@ import onnx
 import pytest
 from skl2onnx import to_onnx
 from sklearn.base import clone
+from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -12,7 +13,7 @@ from rotorwatch.adaptation.settings import GeAcMsda
 from rotorwatch.model.inference import open_session
 from rotorwatch_offline import export
 from rotorwatch_offline.converters import register_converters
-from rotorwatch_offline.estimators import CLASSIFIERS, TARGET, MjsptaClassifier
+from rotorwatch_offline.estimators import CLASSIFIERS, TARGET, GeAcMsdaClassifier, MjsptaClassifier
 from rotorwatch_offline.export import ExportError, check_graph, export_graph
 
 CLASSES = np.array(["ball", "healthy", "outer_race"])
@@ -58,6 +59,15 @@ def test_target_labels_change_nothing(fitted):
 def test_copes_with_one_source_many_sources_and_no_target(fitted, domains):
     features, labels, sample_domain = shifted_blobs(domains)
     assert clone(fitted).fit(features, labels, sample_domain).score(features, labels) == 1
+
+
+@pytest.mark.parametrize("kind", [GeAcMsdaClassifier, MjsptaClassifier])
+def test_a_shifted_target_is_embedded_beside_its_sources(kind):
+    shifted = X + 6 * IS_TARGET[:, None]
+    classifier = kind().fit(shifted, Y, DOMAIN)
+    sources = classifier.embed(shifted[~IS_TARGET], source=True)
+    nearest = NearestCentroid().fit(sources, Y[~IS_TARGET])
+    assert nearest.score(classifier.embed(shifted[IS_TARGET]), Y[IS_TARGET]) == 1
 
 
 def test_refuses_another_methods_settings():

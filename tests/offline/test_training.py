@@ -105,6 +105,20 @@ def test_a_recording_shorter_than_a_window_is_named(manifest, tmp_path):
         load_dataset([replace(read_manifest(manifest)[0], path=path)])
 
 
+def test_flat_signal_is_never_learned(manifest, tmp_path):
+    frame = Simulator().frame(1, 1500)
+    entry = replace(read_manifest(manifest)[0], path=tmp_path / "dropout.wav")
+
+    frame.samples[:, :4000] = 0
+    write_recording(entry.path, frame)
+    assert len(load_dataset([entry])) == 4
+
+    frame.samples[:] = 1
+    write_recording(entry.path, frame)
+    with pytest.raises(InputError, match=r"dropout\.wav: its signal is flat"):
+        load_dataset([entry])
+
+
 @pytest.mark.parametrize(("label", "cause"), [("ball", "all are ball"), ("", "none has a label")])
 def test_fewer_than_two_labels_are_refused(dataset, label, cause):
     with pytest.raises(InputError, match=cause):

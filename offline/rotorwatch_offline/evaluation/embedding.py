@@ -5,7 +5,7 @@ from msgspec import Struct
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
-from rotorwatch.adaptation.inference import embed
+from rotorwatch.adaptation.inference import embed, target_shift
 from rotorwatch.arrays import Bools, Floats
 from rotorwatch.model.bundle import Bundle
 from rotorwatch_offline.dataset import Dataset
@@ -29,8 +29,10 @@ def embedding_of(variant: str, trial: Trial, bundle: Bundle) -> Embedding:
     groups = bundle.card.spec.groups
     sources, test = (_thinned(side).with_groups(groups) for side in (trial.sources, trial.test))
     both = Dataset.joined([sources, test])
+    known = bundle.exemplars
+    shift = target_shift(bundle.tensors, known.features, known.labels)
     projected = [
-        embed(bundle.tensors, sources.features, source=True),
+        embed(bundle.tensors, sources.features + shift, source=True),
         embed(bundle.tensors, test.features),
     ]
     return Embedding(

@@ -8,6 +8,7 @@ import numpy as np
 from rotorwatch.arrays import Floats
 from rotorwatch.errors import InputError
 from rotorwatch.features.spec import FeatureSpec
+from rotorwatch.ingest.labels import normal_label
 from rotorwatch.model.diagnosis import feature_batches
 from rotorwatch.model.labels import HEALTHY
 from rotorwatch.monitor.messages import UNKNOWN, Alarm, Waveform
@@ -15,7 +16,6 @@ from rotorwatch.service.export import ExportedSensor
 from rotorwatch.signals.frame import Frame
 from rotorwatch.signals.kinematics import Kinematics
 from rotorwatch_offline.dataset import Dataset
-from rotorwatch_offline.manifest import normal_label
 
 
 @dataclass(frozen=True, eq=False)
