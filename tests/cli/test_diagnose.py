@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 import tracemalloc
 from pathlib import Path
 
@@ -111,7 +113,7 @@ def test_a_fault_in_the_lesser_part_of_a_recording_is_pointed_out(verdicts):
         record("a.wav", OUTER_RACE, seconds=4, alter=lambda x: np.hstack([sound, x]))
     )
 
-    assert "of the windows show outer race" in verdict["notes"][0]
+    assert any("of the windows show outer race" in note for note in verdict["notes"])
 
 
 def test_a_trained_model_is_used_and_clipping_is_seen_before_resampling(verdicts):
@@ -181,8 +183,8 @@ def test_the_verdict_shows_a_files_name_as_text(capsys):
     diagnose([record("[bold]a\x1b[2J.wav", OUTER_RACE)], **MACHINE)
 
     first, second, *_ = capsys.readouterr().out.splitlines()
-    assert first.startswith("[bold]a\\x1b[2J.wav: Outer race (")
-    assert "envelope spectrum at 89." in second
+    assert first.startswith("[bold]a\\x1b[2J.wav: Outer race fault (")
+    assert "envelope spectrum" in second
 
 
 def test_a_folder_of_dated_snapshots_shows_the_trend(snapshots, capsys):
@@ -190,7 +192,7 @@ def test_a_folder_of_dated_snapshots_shows_the_trend(snapshots, capsys):
 
     lines = capsys.readouterr().out.splitlines()
     assert [line.split()[4] for line in lines[1:7]] == ["Healthy"] * 3 + ["Outer"] * 3
-    assert lines[9].startswith("Outer race since 2026-03-04 00:00:00 UTC")
+    assert lines[9].startswith("Outer race fault since 2026-03-04 00:00:00 UTC")
 
 
 def test_memory_does_not_grow_with_the_length_of_a_recording(verdicts):
@@ -217,7 +219,7 @@ def test_the_report_draws_the_trend_and_the_evidence(snapshots):
             with visit(browser, report.as_uri(), width) as page:
                 assert drawn_charts(page) == trend + 3 * evidence
                 headlines = page.locator(".verdict h2").all_text_contents()
-                assert headlines == ["Outer race"] * 3 + ["Healthy"]
+                assert headlines == ["Outer race fault"] * 3 + ["Healthy"]
 
 
 def test_a_report_can_be_made_of_recordings_that_have_no_verdict():
@@ -232,3 +234,16 @@ def test_a_report_can_be_made_of_recordings_that_have_no_verdict():
 
     html = Path("report.html").read_text()
     assert all(text in html for text in ("Sensor fault", "No verdict", "gone: No such file"))
+
+
+def test_the_manuals_commands_run(snapshots):
+    record("pump.wav", OUTER_RACE)
+    record("healthy.wav", seed=1)
+    snapshots.rename("snapshots")
+    manual = (Path(__file__).parents[2] / "docs" / "evidence.md").read_text()
+    commands = re.findall(r"^rotorwatch (diagnose .*)", manual, re.MULTILINE)
+
+    results = [rotorwatch(*shlex.split(command)) for command in commands]
+
+    assert [result.returncode for result in results] == [0, 0, 0]
+    assert all(re.search("outer.race", result.stdout, re.IGNORECASE) for result in results)

@@ -9,7 +9,7 @@ import pytest
 from rotorwatch.cli.diagnose import diagnose
 from rotorwatch_offline.broker import embedded_broker
 from rotorwatch_offline.simulator import Fault, Simulator
-from tests.support.broker import Listener
+from tests.support.broker import Listener, wait_until
 from tests.support.browser import DESKTOP, PHONE, chromium, drawn_charts, visit
 from tests.support.daemon import PUMP, RPM, Daemon, get, send, write_config
 
@@ -48,13 +48,17 @@ def shown_sensors(page):
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])
 def test_the_overview_leads_to_the_evidence_of_the_worst_sensor(browser, plant, width):
     with visit(browser, plant.url, width) as page:
-        assert [name for name in shown_sensors(page) if name != "spare"] == [MARKUP, "new", "fan"]
+        assert [name for name in shown_sensors(page) if name not in ("spare", "halted")] == [
+            MARKUP,
+            "new",
+            "fan",
+        ]
         assert page.evaluate("document.documentElement.scrollWidth") == width
         page.click(".sensors a")
         page.wait_for_selector("canvas")
 
         assert page.text_content("h1") == MARKUP
-        assert page.text_content(".verdict h2").startswith("Alarm: outer race in bearing")
+        assert page.text_content(".verdict h2").startswith("Alarm: outer race fault in bearing")
         assert [title.partition(",")[0] for title in drawn_charts(page)] == [
             "Health",
             "Acceleration",
@@ -68,6 +72,17 @@ def test_the_overview_leads_to_the_evidence_of_the_worst_sensor(browser, plant, 
         assert (signal, baseline, line[:14]) == ("signal", "baseline", "outer race 107")
         assert page.locator(".history .badge").all_text_contents()[-2:] == ["healthy", "learning"]
         assert page.locator("img, main b").count() == 0
+
+
+def test_a_machine_that_was_stopped_for_an_alarm_still_shows_why(plant):
+    machine = Simulator(channels=2)
+    for rpm, faults in [(RPM, []), (RPM, [Fault("ball")]), (0, [])]:
+        send(plant.listener, "halted", machine.frames(6, rpm, faults))
+
+    wait_until(lambda: "Stopped: ball fault" in get(plant.url + "sensor?name=halted")[1])
+
+    assert "Signal at the alarm" in get(plant.url + "sensor?name=halted")[1]
+    assert "1 with an alarm still open" in get(plant.url)[1]
 
 
 def test_a_channel_can_be_chosen(browser, plant):

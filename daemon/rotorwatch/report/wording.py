@@ -28,6 +28,15 @@ def spoken(label: str) -> str:
     return " + ".join(f"{name} ({detail})" if detail else name for name, _, detail in parts)
 
 
+def fault_name(label: str) -> str:
+    """A label as the name of a fault, where it only names the part.
+
+    >>> fault_name("ball"), fault_name("unbalance")
+    ('ball fault', 'unbalance')
+    """
+    return spoken(label) + (" fault" if label in ("outer_race", "inner_race", "ball") else "")
+
+
 def capitalised(text: str) -> str:
     """Unlike `str.capitalize`, leaves the rest as it is."""
     return text[:1].upper() + text[1:]

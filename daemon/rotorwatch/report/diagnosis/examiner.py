@@ -33,7 +33,6 @@ from rotorwatch.signals.window import WINDOW_SAMPLES, Context
 # With fewer turns, a fault's line and its neighbours' share bins of the envelope spectrum.
 _FEWEST_TURNS = 8
 _BASELINE_CONTEXTS = 60
-_NOTABLE_SHARE = 0.1
 
 
 class Examiner:
@@ -133,12 +132,10 @@ class Examiner:
             probabilities=probabilities,
             evidence=finding.evidence if finding else (),
             hint=finding.hint if finding else None,
-            notes=list(self._caveats(label, judgement, tally, turns)),
+            notes=[*tally.exceptions(label), *self._caveats(label, judgement, turns)],
         )
 
-    def _caveats(
-        self, label: str, judgement: Judgement, tally: Tally, turns: float
-    ) -> Iterator[str]:
+    def _caveats(self, label: str, judgement: Judgement, turns: float) -> Iterator[str]:
         if faults_in(label) and _outcome(label, judgement) != "alarm":
             if is_portable(self.model.spec):
                 yield "its line is too faint to be sure of: record again, or give a --baseline"
@@ -146,13 +143,10 @@ class Examiner:
                 yield "the signal is unlike the model's examples, so this may be another fault"
         if not faults_in(label) and judgement.finding and not judgement.comparison:
             yield "check the speed and the bearing: with wrong ones, a fault's line is not found"
-        for fault in filter(faults_in, sorted(tally.examples.keys() - {label})):
-            if (share := tally.labels.count(fault) / len(tally.labels)) >= _NOTABLE_SHARE:
-                yield f"{share:.0%} of the windows show {spoken(fault)}: it may come and go"
+        if not faults_in(label) and not self.baseline and is_portable(self.model.spec):
+            yield "the model looks for bearing faults; a --baseline shows other changes too"
         if 0 < turns < ENOUGH_TURNS:
             yield f"a faint fault may be missed: {_turns_text(turns)}"
-        for obstacle, windows in tally.obstacles.most_common(1):
-            yield f"{tally.obstacles.total()} windows were left out, {windows} as {obstacle.reason}"
         if self._baseline_fault:
             yield f"the baseline was not used, as it shows a fault: {spoken(self._baseline_fault)}"
         if self.baseline and not judgement.comparison:

@@ -1,16 +1,19 @@
 """A model's labels for a whole recording, summed up in bounded memory."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from rotorwatch.arrays import Floats
 from rotorwatch.model.diagnosis import Classified
+from rotorwatch.model.labels import faults_in
 from rotorwatch.report.diagnosis.survey import Obstacle, Survey
+from rotorwatch.report.wording import spoken
 from rotorwatch.signals.window import WINDOW_SAMPLES
 
 _EXAMPLES_PER_LABEL = 512
+_NOTABLE_SHARE = 0.1
 
 
 class Tally:
@@ -60,3 +63,11 @@ class Tally:
             for start, sums in self._sums.items()
             if sums[column] / sums.sum() > overall - 1e-3
         )
+
+    def exceptions(self, label: str) -> Iterator[str]:
+        """A phrase for each notable part of the recording that `label` does not cover."""
+        for fault in sorted(filter(faults_in, self.examples.keys() - {label})):
+            if (share := self.labels.count(fault) / len(self.labels)) >= _NOTABLE_SHARE:
+                yield f"{share:.0%} of the windows show {spoken(fault)}"
+        for obstacle, _ in self.obstacles.most_common(1):
+            yield f"{self.obstacles.total()} windows were left out: {obstacle.reason}"

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from rotorwatch.model.labels import faults_in
 from rotorwatch.monitor.messages import UNKNOWN, Evidence
-from rotorwatch.report.wording import capitalised, findings_text, sentence, spoken
+from rotorwatch.report.wording import capitalised, fault_name, findings_text, sentence, spoken
 
 # The daemon's states, as far as one recording can show them, or none of them.
 Outcome: TypeAlias = Literal["healthy", "warning", "alarm", "stopped", "sensor_fault", "unknown"]
@@ -72,9 +72,9 @@ class Verdict(Struct, frozen=True, kw_only=True):
             return (
                 "Abnormal, no known fault"
                 if not faults_in(self.label)
-                else f"Possibly {spoken(self.label)}"
+                else f"Possibly {fault_name(self.label)}"
             )
-        return capitalised(spoken(self.label))
+        return capitalised(fault_name(self.label))
 
     @property
     def certainty(self) -> str:

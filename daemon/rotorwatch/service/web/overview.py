@@ -12,7 +12,7 @@ from markupsafe import Markup
 from rotorwatch.monitor.messages import SEVERITIES, Status, TrendPoint
 from rotorwatch.monitor.sensor import SensorMonitor
 from rotorwatch.report import blocks
-from rotorwatch.report.wording import WORST_FIRST, ago, capitalised, spoken
+from rotorwatch.report.wording import WORST_FIRST, ago, capitalised, fault_name, spoken
 from rotorwatch.service.view import GatewayStatus, SensorReport, View
 
 _COLUMNS = ("Sensor", "State", "Finding", "Health", "Trend", "Last seen")
@@ -24,9 +24,7 @@ def overview(view: View) -> Iterator[Node]:
     status = view.status()
     for problem in _problems(status):
         yield blocks.verdict("Gateway problem", "warning", [capitalised(problem)])
-    counts = Counter(sensor.monitor.state for sensor in status.sensors)
-    states = [state for state in WORST_FIRST if counts[state]]
-    yield h.p(".counts")[[blocks.badge(f"{counts[one]} {spoken(one)}", one) for one in states]]
+    yield _counts([sensor.monitor for sensor in status.sensors])
     if status.sensors:
         # Rendering each row as it is read makes this thread wait whenever the daemon is at work.
         rows = [
@@ -39,8 +37,8 @@ def overview(view: View) -> Iterator[Node]:
         waiting = "Sensors appear here with their first frame."
         yield blocks.verdict("No sensors yet", "learning", [waiting])
     if status.bad_topics:
-        refusals = blocks.table(["Topic", "Why it was refused"], status.bad_topics.items())
-        yield blocks.section("Bad frames", refusals)
+        refusals = (f"{topic}: {cause}" for topic, cause in status.bad_topics.items())
+        yield blocks.section("Bad frames", map(blocks.paragraph, refusals))
     yield h.p(".note")[
         f"Gateway {status.name}: {status.windows} windows diagnosed, {status.bad_frames} frames"
         f" refused and {status.shed_frames} shed since ",
@@ -59,7 +57,9 @@ def finding_of(status: Status) -> str:
     if not (alarm := status.alarm):
         return ""
     unnamed = "dangerous level" if alarm.state == "alarm" else "unexplained change"
-    what = spoken(alarm.fault) if alarm.fault else f"maybe {alarm.hint}" if alarm.hint else unnamed
+    if alarm.hint:
+        unnamed = f"maybe {alarm.hint}"
+    what = fault_name(alarm.fault) if alarm.fault else unnamed
     words = [
         f"{what} in {alarm.part}" if alarm.part else what,
         _ADVICE[alarm.severity],
@@ -75,6 +75,16 @@ def last_seen(sensor: SensorReport) -> str:
 def _problems(status: GatewayStatus) -> list[str]:
     unconnected = {} if status.connected else {"broker": "it is not connected to its broker"}
     return list((unconnected | status.problems).values())
+
+
+def _counts(statuses: list[Status]) -> Element:
+    counts = Counter(status.state for status in statuses)
+    badges = [
+        blocks.badge(f"{counts[one]} {spoken(one)}", one) for one in WORST_FIRST if counts[one]
+    ]
+    if hidden := sum(1 for one in statuses if one.alarm and one.alarm.state != one.state):
+        badges.append(blocks.badge(f"{hidden} with an alarm still open", "warning"))
+    return h.p(".counts")[badges]
 
 
 def _urgency(sensor: SensorReport) -> tuple[int, int, str]:

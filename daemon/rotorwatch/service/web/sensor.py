@@ -16,7 +16,7 @@ from rotorwatch.report.signal_plots import SignalPlots, entropy_chart
 from rotorwatch.report.wording import WORST_FIRST, capitalised, findings_text, spoken
 from rotorwatch.service.view import SensorDetail, View
 from rotorwatch.service.web.overview import finding_of, last_seen
-from rotorwatch.service.web.waveforms import baseline_for, latest_signal
+from rotorwatch.service.web.waveforms import alarm_signal, baseline_for, latest_signal
 
 _EVENTS_MARKED = 200
 _ROWS_LISTED = 20
@@ -90,7 +90,8 @@ def _trends(trend: list[TrendPoint], events: list[Event]) -> Iterator[Element]:
         for state in WORST_FIRST
         if (at := [event.time for event in changes if event.state == state])
     ]
-    limit = Line("warning level", times[[0, -1]], np.full(2, _WARNING_HEALTH), "limit")
+    span = np.array([times.min(), max([times.max(), *(event.time for event in changes)])])
+    limit = Line("warning level", span, np.full(2, _WARNING_HEALTH), "limit")
     yield line_chart(
         "Health",
         [limit, Line("health", times, health)],
@@ -104,7 +105,10 @@ def _trends(trend: list[TrendPoint], events: list[Event]) -> Iterator[Element]:
 
 def _signal(view: View, status: Status, channel: str) -> Iterator[Element]:
     name = status.sensor
-    if not (signal := latest_signal(view, name)):
+    latest = latest_signal(view, name)
+    # Whoever comes to a machine that has been stopped for an alarm wants to see why.
+    past = status.alarm and (latest is None or status.alarm.state != status.state)
+    if not (signal := (past and alarm_signal(view, name)) or latest):
         return
     axes = view.read(name, lambda monitor: monitor.settings.axes)
     names = [axis_name(axes, number) for number in range(len(signal.samples))]
@@ -115,14 +119,14 @@ def _signal(view: View, status: Status, channel: str) -> Iterator[Element]:
         return h.a(href=f"{page}?{urlencode({'name': name, **query})}")[text]
 
     kinds = {
-        "latest": True,
-        "baseline": plots.baseline,
+        "latest": latest,
+        "baseline": latest and plots.baseline,
         "alarm": status.alarm or status.past_alarms,
     }
     downloads = [link("waveform.csv", kind, kind=kind) for kind, there in kinds.items() if there]
     choices = [link("sensor", names[n], channel=text) for text, n in numbers.items()]
     yield blocks.section(
-        "Latest signal",
+        "Latest signal" if signal is latest else "Signal at the alarm",
         h.p(".links")[
             h.span[blocks.moment(signal.time)],
             h.span["Download CSV:", downloads],

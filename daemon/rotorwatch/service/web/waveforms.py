@@ -21,6 +21,13 @@ def latest_signal(view: View, name: str) -> Context | None:
     return context and replace(context)
 
 
+def alarm_signal(view: View, name: str) -> Context | None:
+    """The newest waveform that was kept for an alarm."""
+    kinematics = view.read(name, lambda monitor: monitor.settings.kinematics)
+    kept = view.waveforms(name, "alarm")
+    return _as_context(kept[-1], kinematics) if kept else None
+
+
 def baseline_for(view: View, name: str, signal: Context) -> Context | None:
     """Of the baseline's waveforms that are like `signal`, the newest at the nearest speed."""
     alike = [
@@ -37,12 +44,9 @@ def baseline_for(view: View, name: str, signal: Context) -> Context | None:
 
 def waveform_csv(view: View, name: str, kind: str) -> Response | None:
     """The latest waveform, its baseline, or the latest alarm's, as `diagnose` reads them."""
-    signal = latest_signal(view, name)
-    if kind == "baseline":
-        signal = signal and baseline_for(view, name, signal)
-    elif kind == "alarm":
-        kept = view.waveforms(name, "alarm")
-        signal = _as_context(kept[-1], ()) if kept else None
+    signal = alarm_signal(view, name) if kind == "alarm" else latest_signal(view, name)
+    if signal and kind == "baseline":
+        signal = baseline_for(view, name, signal)
     if signal is None:
         return None
     stamp = f"{datetime.fromtimestamp(signal.time, UTC):%Y%m%d_%H%M%S}"
