@@ -163,6 +163,16 @@ def test_a_sensor_with_a_wrong_clock_gets_the_latest_speed(drive):
     assert captured(drive, NOW + 600.01, time=12.5).rpm == 750
 
 
+def test_a_burst_on_a_ramp_is_skipped_but_a_streams_frames_pass(drive):
+    for seconds, hertz in (0, b"50"), (99, b"45"), (100, b"40"), (101, b"35"):
+        drive.route("drive/a", hertz, NOW + seconds)
+    routed = [
+        drive.route("vibration/a", frame([0] * 500, time=NOW + seconds), NOW + 300)
+        for seconds in (100, 100.5, 101, 200)
+    ]
+    assert [[part.rpm for _, part in parts] for parts in routed] == [[], [1200], [1050], [1050]]
+
+
 def test_a_speed_message_may_carry_its_own_time(router_for):
     router = router_for(SENSORS + 'speed = { topic = "d", field = "rpm", time_field = "at" }')
     router.route("d", b'{"rpm": 900, "at": 100}', NOW)

@@ -136,9 +136,10 @@ class Checkup:
             return True
         frames = self.router.route(topic, payload, arrival)
         is_ncd = bool(frames) and self.router.entry_on(topic).payload.format == "ncd"
-        for sensor, (name, frame) in zip(self.router.sensors_on(topic), frames, strict=False):
+        sensors = {sensor.name: sensor for sensor in self.router.sensors_on(topic)}
+        for name, frame in frames:
             if name not in self._seen:
-                self._seen[name] = _Stretches(sensor, frame, is_ncd)
+                self._seen[name] = _Stretches(sensors[name], frame, is_ncd)
                 self._section(f"{name}: a frame of {len(payload)} bytes on {topic}", _frame(frame))
                 if retained:
                     self._indent(["! it is a retained message, which the daemon skips as old"])

@@ -11,6 +11,7 @@ from paho.mqtt.client import MQTTMessageInfo
 
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.payloads.decoder import Decoder
+from rotorwatch.ingest.payloads.format import PayloadFormat
 from rotorwatch.ingest.payloads.native import encode_binary, encode_json
 from rotorwatch.ingest.recordings import Recording
 from rotorwatch.service.config import Config, MqttConfig, check_url
@@ -73,17 +74,9 @@ class Destination:
 
     def check(self, recordings: Sequence[Recording], size: int) -> None:
         """Refuse to send what the config would read as another signal."""
-        for recording in recordings if self._expected else ():
+        for recording in recordings:
             sent = next(recording.frames(size))
-            try:
-                read = self._expected and Decoder(self._expected).decode(self._encode(sent), 0.0)
-            except InputError:
-                read = None
-            if not (
-                read
-                and np.array_equal(read.samples, sent.samples)
-                and read.sample_rate == sent.sample_rate
-            ):
+            if self._expected and not _reads_back(sent, self._encode(sent), self._expected):
                 raise InputError(
                     f"{recording.path}: the config would misread its {sent.channels} channel(s) at"
                     f" {sent.sample_rate:g} Hz on {self.topic}. Replay to an entry for native JSON,"
@@ -115,3 +108,13 @@ class Destination:
         except RuntimeError:
             pass
         raise InputError(f"the broker at {self._broker.url} stopped taking frames")
+
+
+def _reads_back(sent: Frame, payload: bytes, expected: PayloadFormat) -> bool:
+    try:
+        read = Decoder(expected).decode(payload, 0.0)
+    except InputError:
+        return False
+    if read is None or read.sample_rate != sent.sample_rate:
+        return False
+    return np.array_equal(read.samples, sent.samples)

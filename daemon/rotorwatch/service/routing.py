@@ -10,12 +10,15 @@ from msgspec.structs import asdict, replace
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.payloads.decoder import Decoder
 from rotorwatch.ingest.speed import SpeedHistory
+from rotorwatch.monitor.judge import RAMP
 from rotorwatch.monitor.settings import MonitorSettings
 from rotorwatch.service import topics
 from rotorwatch.service.config import Config
 from rotorwatch.service.machines import Point, SpeedSource, Watch
 from rotorwatch.service.sensor_config import SensorConfig
+from rotorwatch.signals.continuity import follows
 from rotorwatch.signals.frame import Frame
+from rotorwatch.signals.windower import CONTEXT_SECONDS
 
 
 class Sensor(NamedTuple):
@@ -64,6 +67,7 @@ class Router:
         self._point_names = {f"{n}.{p}" for n, m in config.machines.items() for p in m.points}
         self._speeds: dict[SpeedSource, SpeedHistory] = {}
         self._owners: dict[str, str] = {}
+        self._previous: dict[str, Frame] = {}
         # Topics come from outside, so what is remembered about them is bounded.
         self._device_on = lru_cache(2 * config.max_sensors)(self._find_device)
         self._speeds_on = lru_cache(4 * config.max_sensors)(self._find_speeds)
@@ -72,6 +76,8 @@ class Router:
 
     def route(self, topic: str, payload: bytes, arrival: float) -> list[tuple[str, Frame]]:
         """Each sensor's name and frame; nothing for a speed, a summary or a foreign topic.
+
+        A burst that was taken on a speed ramp is left out too.
 
         Raises `InputError` with the cause if the message is unusable.
         """
@@ -83,7 +89,8 @@ class Router:
             return []
         if self._owners.get(device.name) != device.entry.topic:
             self._claim(device)
-        return [(s.name, self._frame_for(s, frame, arrival)) for s in device.sensors]
+        parts = [(s.name, self._frame_for(s, frame, arrival)) for s in device.sensors]
+        return [(name, part) for name, part in parts if part]
 
     def is_speed(self, topic: str) -> bool:
         return bool(self._speeds_on(topic))
@@ -157,7 +164,7 @@ class Router:
         if len(self._owners) < self._config.max_sensors:
             self._owners[device.name] = device.entry.topic
 
-    def _frame_for(self, sensor: Sensor, frame: Frame, arrival: float) -> Frame:
+    def _frame_for(self, sensor: Sensor, frame: Frame, arrival: float) -> Frame | None:
         if sensor.channels:
             if max(sensor.channels) >= frame.channels:
                 raise InputError(
@@ -169,8 +176,16 @@ class Router:
             return frame
         history = self._speeds.get(sensor.speed) if sensor.speed else None
         if history and (speed := history.during(frame, arrival)):
-            return replace(frame, rpm=speed.rpm)
+            # The windower sees a ramp in a stream's frames, but a burst has only one speed.
+            is_burst = self._stands_alone(sensor.name, frame)
+            return None if is_burst and speed.change > RAMP else replace(frame, rpm=speed.rpm)
         return replace(frame, rpm=sensor.rpm)
+
+    def _stands_alone(self, name: str, frame: Frame) -> bool:
+        previous = self._previous.get(name)
+        if previous or len(self._previous) < self._config.max_sensors:
+            self._previous[name] = frame
+        return frame.duration >= CONTEXT_SECONDS or not (previous and follows(previous, frame))
 
     def _find_speeds(self, topic: str) -> list[SpeedSource]:
         found = self._speed_sources.matches(topic)
