@@ -123,11 +123,14 @@ def test_a_sensor_past_the_limit_is_refused_until_another_is_forgotten(start):
     assert list(start().fleet.sensors) == ["new"]
 
 
-def test_a_sensor_that_is_not_heard_after_a_restart_becomes_silent(start):
+def test_a_sensor_that_is_not_heard_becomes_silent_unless_its_frames_are_queued(start):
     gateway = start()
     gateway.receive(pump_life())
     gateway.finish()
     gateway = start(PUMP | {"silent_seconds": 5})
+    for _ in range(8):
+        gateway.tick(1, waiting={"vibration/pump"})
+    assert events(gateway) == []
     for _ in range(8):
         gateway.tick(1)
     assert [(e.state, e.fault) for e in events(gateway)] == [("silent", "outer_race")]

@@ -88,7 +88,10 @@ def test_an_export_is_one_file_that_restores_only_onto_an_empty_stopped_gateway(
     assert list(export.parent.iterdir()) == [export]
 
 
-def test_an_export_cannot_overwrite_the_state(store):
+def test_an_export_overwrites_nothing_but_an_export(store, tmp_path):
+    (tmp_path / "pump.rwm").write_bytes(b"a model")
+    with pytest.raises(InputError, match="is not an export"):
+        write_export(store.path.parent, tmp_path / "pump.rwm")
     with pytest.raises(InputError, match="outside the state_dir"):
         write_export(store.path.parent, store.path)
 

@@ -138,7 +138,7 @@ class _Daemon:
 
     def _tick(self, now: float) -> None:
         # A loop that was held up has not been listening, so that time is nobody's silence.
-        self._gateway.tick(min(now - self._last_tick, 2 * _TICK_SECONDS), time.time())
+        self._gateway.tick(min(now - self._last_tick, 2 * _TICK_SECONDS), time.time(), self._inbox)
         self._last_tick = now
         problems = self._gateway.problems
         if shed := self._inbox.take_shed():

@@ -44,6 +44,8 @@ def read_export(
 def write_export(state_dir: Path, path: Path) -> None:
     if path.resolve().parent == state_dir.resolve():
         raise InputError(f"{path}: keep an export outside the state_dir that it backs up")
+    if os.path.exists(path) and not _is_replaceable(path):  # noqa: PTH110 - never raises
+        raise InputError(f"{path} exists and is not an export: choose another name")
     with closing(_open(state_dir / DATABASE)) as store:
         try:
             with TemporaryDirectory(dir=path.parent) as folder:
@@ -74,6 +76,18 @@ def restore_export(path: Path, state_dir: Path) -> int:
             owner = state_dir.stat()
             os.chown(store.path, owner.st_uid, owner.st_gid)
         return count
+
+
+def _is_replaceable(path: Path) -> bool:
+    """Only an empty file or an earlier export is: a slip must not cost a model or a config."""
+    if not path.is_file():
+        return False
+    try:
+        if path.stat().st_size:
+            _open(path).close()
+    except InputError:
+        return False
+    return True
 
 
 def _open(path: Path) -> Store:

@@ -75,6 +75,7 @@ class Fleet:
             else:
                 self._journal.add_sensor(name, self.sensors.pop(name).snapshot)
         self._models.keep_only(paths)
+        self._journal.commit()
         self._admit_known()
 
     def admit(self, name: str, topic: str) -> Watched:

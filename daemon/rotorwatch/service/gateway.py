@@ -1,7 +1,7 @@
 """The daemon's core: payloads in, messages out. It needs no broker and reads no clock."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -62,19 +62,16 @@ class Gateway:
                 self._reject(message.topic, f"internal error: {error!r}", error)
         self._process_batch()
 
-    def tick(self, seconds: float, now: float = 0.0) -> None:
+    def tick(self, seconds: float, now: float = 0.0, waiting: Container[str] = ()) -> None:
         """Call about once a second, with the time since the last call.
 
         `now` dates the silence of a sensor that was never heard, and so has no time of its own.
+        The topics in `waiting` have messages that are not decoded yet, so they are not silent.
         """
         saves_left = _SAVES_A_TICK
         for watched in self.fleet.sensors.values():
-            if watched.silent_seconds:
-                outputs = watched.monitor.tick(watched.silent_seconds)
-                if watched.last_seen is None:
-                    outputs = [replace(o, time=now) if isinstance(o, State) else o for o in outputs]
-                self._accept(outputs)
-            watched.silent_seconds += seconds
+            if watched.topic not in waiting:
+                self._pass_silence(watched, seconds, now)
             if watched.unsaved_seconds is not None:
                 watched.unsaved_seconds += seconds
                 if watched.unsaved_seconds >= SAVE_SECONDS and saves_left:
@@ -95,7 +92,6 @@ class Gateway:
         self.fleet.configure(config)
         self._messages += map(Withdrawal, before - self.fleet.sensors.keys())
         self.journal.waveform_megabytes = config.waveform_megabytes
-        self.journal.commit()
 
     def operate(self, name: str, action: Callable[[SensorMonitor], list[Output]]) -> list[Output]:
         """Do what an operator asks of a sensor, and store the result at once."""
@@ -152,6 +148,14 @@ class Gateway:
         for watched in self.fleet.sensors.values():
             self._accept(watched.monitor.flush())
         self.save_all()
+
+    def _pass_silence(self, watched: Watched, seconds: float, now: float) -> None:
+        if watched.silent_seconds:
+            outputs = watched.monitor.tick(watched.silent_seconds)
+            if watched.last_seen is None:
+                outputs = [replace(o, time=now) if isinstance(o, State) else o for o in outputs]
+            self._accept(outputs)
+        watched.silent_seconds += seconds
 
     def _route(self, message: Incoming) -> None:
         topic, payload, arrival, retained, after_gap = message

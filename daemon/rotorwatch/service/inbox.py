@@ -33,6 +33,9 @@ class Inbox:
         self._queues: dict[str, deque[Incoming]] = {}
         self._shed: Counter[str] = Counter()
 
+    def __contains__(self, topic: object) -> bool:
+        return topic in self._queues
+
     def put(self, message: Incoming) -> None:
         if (queue := self._queues.get(message.topic)) is None:
             queue = self._queues[message.topic] = deque()

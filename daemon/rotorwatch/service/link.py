@@ -92,11 +92,11 @@ class Link:
         if not (self._client and self.publisher):
             return
         deadline = time.monotonic() + _READ_SECONDS
-        packets = -1
-        # paho reads one packet a call, and does not say whether there was one.
-        while packets < (packets := self._received + self.publisher.confirmed):
+        while time.monotonic() < deadline:
+            # paho reads one packet a call, and does not say whether there was one.
+            before = self._received + self.publisher.confirmed
             self._client.loop_read()
-            if time.monotonic() > deadline:
+            if self._received + self.publisher.confirmed == before:
                 return
 
     def publish(self, messages: list[Message]) -> None:

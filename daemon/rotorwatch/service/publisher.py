@@ -10,8 +10,9 @@ from rotorwatch.monitor.messages import Diagnosis, Event, Metrics, State
 from rotorwatch.service.gateway import Gateway, Message
 
 _MAX_UNCONFIRMED = 1000
-# Reports that may pile up behind a socket that is not draining.
-_MAX_UNWRITTEN = 5000
+# Reports sent since the broker last caught up. Well under 65,535, where packet ids come round
+# and a report could be taken for the confirmation of an event.
+_MAX_REPORTS_AHEAD = 20_000
 
 _encode = msgspec.json.Encoder().encode
 
@@ -32,7 +33,7 @@ class Publisher:
         self._unconfirmed: dict[int, str | None] = {}
         self._sent_events: set[str] = set()
         self._states_due = {n for n, w in gateway.fleet.sensors.items() if w.last_seen is not None}
-        self._unwritten = 0
+        self._reports_ahead = 0
 
     @property
     def busy(self) -> bool:
@@ -41,8 +42,8 @@ class Publisher:
     def publish(self, messages: list[Message]) -> None:
         if self._client.want_write():
             self._client.loop_write()
-        if self._unwritten and not self._client.want_write():
-            self._unwritten = 0
+        if self._reports_ahead and not self.busy:
+            self._reports_ahead = 0
             self._gateway.problems.clear("publishing")
         self._send_events()
         for message in messages:
@@ -99,9 +100,9 @@ class Publisher:
             self._gateway.journal.mark_delivered(event_id)
 
     def _report(self, topic: str, content: object) -> None:
-        if self._unwritten >= _MAX_UNWRITTEN:
+        if self._reports_ahead >= _MAX_REPORTS_AHEAD:
             problem = "the broker is not keeping up: diagnoses are dropped, and events wait"
             self._gateway.problems.report("publishing", problem)
             return
         self._client.publish(f"{self._prefix}/{topic}", _encode(content))
-        self._unwritten += self._client.want_write()
+        self._reports_ahead += self.busy
