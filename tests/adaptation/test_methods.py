@@ -31,10 +31,6 @@ def settings(request):
     return METHODS[request.param]
 
 
-def same(tensors, others):
-    return all(np.array_equal(tensors[name], others[name]) for name in tensors)
-
-
 @pytest.mark.parametrize("sources", [1, 2, 5])
 def test_corrects_a_shift_that_defeats_the_sources(settings, sources):
     target, labels = windows(shift=SEVERE)
@@ -64,9 +60,18 @@ def test_a_healthy_machine_at_several_speeds_stays_healthy(settings):
     assert result.class_mix.tolist() == [1, 0, 0, 0]
 
 
-def test_a_partial_target_that_is_read_well_changes_nothing(settings):
-    posed = problem(windows((200,), MILD)[0])
-    assert same(fit(posed, settings).tensors, fit(posed.without_target(), settings).tensors)
+@pytest.mark.parametrize("counts", [(), (200,), (0, 60, 60)])
+def test_no_target_or_a_partial_one_that_is_read_well_gives_the_baseline(settings, counts):
+    posed, rows = problem(windows(counts, MILD)[0]), windows(shift=SEVERE)[0]
+    baseline = probabilities(fit(posed, NoAdaptation()).tensors, rows)
+    assert probabilities(fit(posed, settings).tensors, rows) == pytest.approx(baseline, abs=1e-5)
+
+
+def test_a_partial_target_that_is_misread_is_corrected_and_the_absent_classes_kept(settings):
+    shift = 0.45 * (CENTRES[1] - CENTRES[0])
+    posed = problem(windows((200,), shift)[0])
+    assert recalls(fit(posed, NoAdaptation()).tensors, shift)[0] < 0.95
+    assert recalls(fit(posed, settings).tensors, shift) == ALL_RIGHT
 
 
 def test_anchors_teach_a_healthy_state_that_looks_like_a_fault(settings):
@@ -107,7 +112,7 @@ def test_the_units_of_the_features_do_not_matter(settings):
 
 def test_the_same_problem_gives_the_same_tensors(settings):
     posed = problem(windows(shift=SEVERE)[0])
-    assert same(fit(posed, settings).tensors, fit(posed, settings).tensors)
+    np.testing.assert_equal(fit(posed, settings).tensors, fit(posed, settings).tensors)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -49,7 +49,7 @@ def domain_embeddings(space: Workspace, width: float, seed: int) -> tuple[Floats
 
 
 def cosine_weights(sources: Floats, targets: Floats) -> Floats:
-    """(K,) omega of GE-AC-MSDA Eq. 1 and 2, from `domain_embeddings`; equal without a target."""
+    """(K,) omega of GE-AC-MSDA Eq. 1 and 2, from `domain_embeddings`."""
     lengths = np.linalg.norm(sources, axis=1) * np.linalg.norm(targets, axis=1)
     cosines = np.maximum(np.sum(sources * targets, axis=1) / (lengths + TINY), 1e-6)
     weights: Floats = cosines / cosines.sum()

@@ -8,7 +8,6 @@ from rotorwatch.adaptation.exemplars import choose_exemplars
 from rotorwatch.adaptation.matching import Match, match_target
 from rotorwatch.adaptation.problem import Fit, Problem
 from rotorwatch.adaptation.scatter import (
-    TINY,
     class_mix,
     covariance,
     leading_directions,
@@ -20,8 +19,9 @@ from rotorwatch.arrays import Bools, Floats, Ints, Tensors
 
 # A recording holds few independent contexts, so its scatter within classes looks too small. This
 # share of the total variance is added to it, and as much again of the identity to its correlations.
-SHRINKAGE = 0.1
+_SHRINKAGE = 0.1
 _DIMENSIONS = 64
+_CENTRE_PRIORITY = 100
 _STAND_INS = 800
 
 
@@ -106,7 +106,7 @@ def prepare(problem: Problem, *, estimate_mix: bool = True) -> Workspace:
 
     # The class centres of both sides come first, however little variance they have.
     both_centres = np.vstack([centres, memberships(first_labels, len(centres)) @ target])
-    scatter = second_moment(source, weights) + 100 * both_centres.T @ both_centres
+    scatter = second_moment(source, weights) + _CENTRE_PRIORITY * both_centres.T @ both_centres
     reduction = leading_directions(scatter, max(_DIMENSIONS, 3 * len(centres)))
     return Workspace(
         mean=mean + scale * np.linalg.solve(whitening.T, shift),
@@ -126,13 +126,13 @@ def _whitening(centred: Floats, labels: Ints, members: Floats) -> tuple[Floats, 
     """(d,) scales and a (d, d) matrix that whiten the scatter within classes, across domains."""
     weights = members.mean(axis=0)
     within = covariance(centred - (members @ centred)[labels], weights)
-    variance = np.diag(within) + SHRINKAGE * weights @ centred**2
+    variance = np.diag(within) + _SHRINKAGE * weights @ centred**2
     scale = np.sqrt(np.where(np.ptp(centred, axis=0) > 0, variance, 1.0))
     values, vectors = np.linalg.eigh(within / np.outer(scale, scale))
-    return scale, vectors / np.sqrt(values + SHRINKAGE)
+    return scale, vectors / np.sqrt(values + _SHRINKAGE)
 
 
 def _assume_balance(target: Floats, centres: Floats, known: Ints) -> Match:
-    shift = target.sum(axis=0) / (len(target) + TINY)
+    shift = target.mean(axis=0)
     nearest = squared_distances(target - shift, centres).argmin(axis=1)
     return Match(np.where(known >= 0, known, nearest), shift)

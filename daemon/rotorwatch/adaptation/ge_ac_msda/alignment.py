@@ -12,6 +12,12 @@ from rotorwatch.arrays import Floats, Ints
 
 # Rounds off the L2,1 norm's corner at zero.
 _SMOOTHING = 1e-8
+_DIMENSIONS = 32
+
+
+def aligned_dimensions(available: int, class_count: int) -> int:
+    """d': fewer than are available, unless it takes them all to tell the classes apart."""
+    return max(min(max(_DIMENSIONS, 2 * class_count), available - 1), min(class_count, available))
 
 
 def contrasts(

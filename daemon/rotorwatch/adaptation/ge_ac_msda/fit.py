@@ -5,7 +5,7 @@ import numpy as np
 from rotorwatch.adaptation.classifier import class_shares, fit_classifier
 from rotorwatch.adaptation.descent import descend
 from rotorwatch.adaptation.discrepancy import cosine_weights, domain_embeddings, random_frequencies
-from rotorwatch.adaptation.ge_ac_msda.alignment import Alignment, contrasts
+from rotorwatch.adaptation.ge_ac_msda.alignment import Alignment, aligned_dimensions, contrasts
 from rotorwatch.adaptation.ge_ac_msda.embedding import graph_embedding
 from rotorwatch.adaptation.graphs import graph_scatter, neighbour_graph
 from rotorwatch.adaptation.inference import softmax
@@ -15,7 +15,6 @@ from rotorwatch.adaptation.settings import GeAcMsda
 from rotorwatch.adaptation.workspace import Workspace
 from rotorwatch.arrays import Floats, Ints, Tensors
 
-_ALIGNED_DIMENSIONS = 32
 _ALIGNMENT_STEPS = 20
 
 
@@ -42,9 +41,8 @@ def fit_ge_ac_msda(space: Workspace, settings: GeAcMsda) -> Fit:
 def _align(
     space: Workspace, rows: Floats, shares: Floats, signed: Floats, settings: GeAcMsda
 ) -> Floats:
-    """(r, d') P*, starting from the principal components. d' is less than r where it can be."""
-    available, count = rows.shape[1], space.class_count
-    size = max(min(max(_ALIGNED_DIMENSIONS, 2 * count), available - 1), min(count, available))
+    """(r, d') P*, starting from the principal components."""
+    size = aligned_dimensions(rows.shape[1], space.class_count)
     scatter = covariance(rows, shares.sum(axis=0))
     start = leading_directions(scatter, size)
     objective = Alignment(
@@ -78,7 +76,7 @@ def _embed_and_classify(
         aligned @ embedding,
         shares,
         settings.manifold_weight * embedding.T @ local_scatter @ embedding,
-        (source_mix, target_mix / max(len(space.target), 1)),
-        settings.adaptation_weight if mix.any() else 0.0,
+        (source_mix, target_mix / len(space.target)),
+        settings.adaptation_weight,
     )
     return {"Q": embedding, "weights": weights, "bias": bias}

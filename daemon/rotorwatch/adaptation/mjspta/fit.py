@@ -21,20 +21,14 @@ def fit_mjspta(space: Workspace, settings: Mjspta) -> Fit:
     distances = squared_mmd(*domain_embeddings(space, 1.0, settings.seed)) + 1e-6
     nearest = np.argsort(distances, kind="stable")[: settings.voters]
     votes = distances[nearest] ** -0.5 / np.sum(distances[nearest] ** -0.5)
-    if space.held.any():
-        voters = [_fit_voter(space, _source_rows(space, domain), settings) for domain in nearest]
-        source_weights = votes @ np.eye(space.domain_count)[nearest]
-    else:
-        # With nothing to be near to, every voter is the same model of all sources.
-        voters = [_fit_voter(space, np.ones(len(space.labels), bool), settings)] * len(nearest)
-        source_weights = space.equal_weights
+    voters = [_fit_voter(space, _source_rows(space, domain), settings) for domain in nearest]
 
     tensors = {name: np.stack([voter[name] for voter in voters]) for name in voters[0]}
     tensors["votes"] = votes[:, None, None]
     scores = softmax(space.target @ tensors["B"] @ tensors["weights"] + tensors["bias"])
     pseudo_labels = space.screen(np.sum(tensors["votes"] * scores, axis=0), _MAJORITY)
     tensors |= {name: space.basis @ tensors[name] for name in "AB"}
-    return space.result(tensors, source_weights, pseudo_labels)
+    return space.result(tensors, votes @ np.eye(space.domain_count)[nearest], pseudo_labels)
 
 
 def _source_rows(space: Workspace, domain: int) -> Bools:
@@ -55,13 +49,12 @@ def _fit_voter(space: Workspace, own: Bools, settings: Mjspta) -> Tensors:
         previous, error = error, _reconstruction_error(source, a) + _reconstruction_error(target, b)
         if abs(previous - error) < settings.tolerance or done == settings.rounds:
             break
-        if space.held.any():
-            scores = propagate_labels(
-                source.rows @ a, source.labels, space.target @ b, settings.neighbours
-            )
-            updated = space.screen(scores, _MAJORITY)
-            if not np.array_equal(updated, pseudo_labels):
-                pseudo_labels, target = updated, _target_side(space, updated, settings)
+        scores = propagate_labels(
+            source.rows @ a, source.labels, space.target @ b, settings.neighbours
+        )
+        updated = space.screen(scores, _MAJORITY)
+        if not np.array_equal(updated, pseudo_labels):
+            pseudo_labels, target = updated, _target_side(space, updated, settings)
         share = settings.landmark_share
         alpha = landmark_weights(source, a, target.members() @ target.rows @ b, share)
         beta = landmark_weights(target, b, source.members() @ source.rows @ a, share)

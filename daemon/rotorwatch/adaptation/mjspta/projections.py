@@ -58,6 +58,11 @@ def discrepancy_matrix(source: Side, target: Side, alpha: Floats, beta: Floats) 
     return matrix
 
 
+def subspace_dimensions(available: int, class_count: int, settings: Mjspta) -> int:
+    """k: under-complete, unless it takes every dimension to tell the classes apart."""
+    return min(available, max(min(settings.dimensions, available - 1), class_count - 1, 1))
+
+
 def solve_projections(
     source: Side, target: Side, alpha: Floats, beta: Floats, settings: Mjspta
 ) -> tuple[Floats, Floats]:
@@ -79,6 +84,5 @@ def solve_projections(
         + settings.coupling * np.kron([[1, -1], [-1, 1]], identity)
         + np.eye(2 * size)
     )
-    dimensions = min(size, max(min(settings.dimensions, size - 1), class_count - 1, 1))
-    vectors = eigh(gain, cost)[1][:, ::-1][:, :dimensions]
+    vectors = eigh(gain, cost)[1][:, ::-1][:, : subspace_dimensions(size, class_count, settings)]
     return vectors[:size], vectors[size:]
