@@ -34,7 +34,6 @@ class Regime(Struct, eq=False):
         seconds: How long the machine has run in it while it was learning.
         squares: Summed squared deviations from `mean`.
         reach: Once it is learned, how far from `mean` each indicator may go.
-        vouched: An operator has called it healthy, so its neighbours have no say.
     """
 
     key: str
@@ -49,7 +48,6 @@ class Regime(Struct, eq=False):
     windows: float = 0.0
     seconds: float = 0.0
     reach: Floats | None = None
-    vouched: bool = False
 
     @property
     def learned(self) -> bool:

@@ -15,6 +15,7 @@ from rotorwatch.monitor.baseline import (
     compare,
     freeze_ripe,
     own_regime,
+    same_speed,
 )
 from rotorwatch.monitor.changes import change_finding
 from rotorwatch.monitor.classifier import Opinion, is_portable
@@ -37,13 +38,22 @@ _CALM_EXCESS = 0.8
 _CALM_LIMIT_SHARE = 0.9
 # Gaussian noise has 3. Few sound machines keep up more than this.
 _DAMAGED_KURTOSIS = 10.0
+_MOST_VOUCHED = 20
 
 
 class Knowledge(Struct):
-    """What a judge has learned. `dismissed` are labels that an operator has called healthy."""
+    """What a judge has learned.
+
+    Attributes:
+        dismissed: Labels that an operator has called healthy.
+        vouched: The speeds at which they did. These are learned without regard to their neighbours.
+        rest_rms: The level at which the machine is standing still, while it is.
+    """
 
     baseline: Baseline = field(default_factory=Baseline)
     dismissed: list[str] = []
+    vouched: list[float | None] = []
+    rest_rms: float | None = None
 
 
 class Judgement(NamedTuple):
@@ -79,7 +89,11 @@ class Judge:
         if context.speed_change > RAMP:
             return None
         levels = measure(context)
-        if is_stopped(context, levels, self.knowledge.baseline.comparable(context, levels.layout)):
+        knowledge = self.knowledge
+        regimes = knowledge.baseline.comparable(context, levels.layout)
+        stopped = is_stopped(context, levels, regimes, knowledge.rest_rms)
+        knowledge.rest_rms = levels.rms if stopped else None
+        if stopped:
             stop = Unusable("stopped", "the vibration has fallen far below its running level")
             return stop if levels.steady or unusable else None
         return unusable or levels
@@ -92,15 +106,16 @@ class Judge:
         doubt = opinion.fault_probability if opinion and not is_portable(model.spec) else 0.0
         reading = complete(context, levels, mmpe, doubt, lines.above_chance())
         regimes = self.knowledge.baseline.comparable(context, levels.layout)
-        own = own_regime(regimes, context.rpm)
-        relearning = own is not None and own.vouched and not own.learned
-        comparison = None if relearning else compare(reading, regimes)
+        comparison = compare(reading, regimes)
+        vouched = any(same_speed(context.rpm, rpm) for rpm in self.knowledge.vouched)
+        if vouched and comparison and not comparison.own:
+            comparison = None
 
         excess = float(comparison.excess[levels.layout.not_lines].max()) if comparison else 0.0
         change = None
         if comparison and excess > 1:
             change = change_finding(reading, comparison, self.settings.axes)
-        elif not comparison and UNKNOWN not in self.knowledge.dismissed:
+        elif not comparison and not self.knowledge.dismissed:
             change = _impacts_finding(levels)
         suspect = find_suspect(lines, comparison, disturbed=excess > 1 or levels.has_impacts)
         named = name_fault(model, opinion, suspect, lines.short)
@@ -134,21 +149,15 @@ class Judge:
         regimes = self.knowledge.baseline.comparable(reading.context, reading.levels.layout)
         return any(regime.learned for regime in regimes)
 
-    def dismiss(self, fault: str | None, reading: Reading | None, clock: float) -> None:
-        """An operator calls `fault` healthy: learn the speed of `reading` again, as it is now."""
-        label = without_detail(fault) if fault else UNKNOWN
-        if label not in self.knowledge.dismissed:
-            self.knowledge.dismissed.append(label)
-        if reading:
-            baseline, context = self.knowledge.baseline, reading.context
-            old = own_regime(baseline.comparable(context, reading.levels.layout), context.rpm)
-            regime = baseline.start(reading, clock, replacing=old)
-            regime.vouched = True
-            regime.add(reading, 0.0, 0.0)
+    def dismiss(self, fault: str | None, rpm: float | None) -> None:
+        """An operator calls `fault` healthy: learn that speed again, as the machine is now."""
+        knowledge, baseline = self.knowledge, self.knowledge.baseline
+        knowledge.dismissed = sorted({*knowledge.dismissed, without_detail(fault or UNKNOWN)})
+        knowledge.vouched = [*knowledge.vouched, rpm][-_MOST_VOUCHED:]
+        baseline.regimes = [one for one in baseline.regimes if not same_speed(one.rpm, rpm)]
 
     def _is_dismissed(self, finding: Finding) -> bool:
-        label = without_detail(finding.fault) if finding.fault else UNKNOWN
-        return label in self.knowledge.dismissed
+        return without_detail(finding.fault or UNKNOWN) in self.knowledge.dismissed
 
     def _limits_near(self, context: Context, levels: Levels) -> list[Breach]:
         if context.unit != "g":

@@ -81,17 +81,16 @@ class Life:
 
     def reject(self, alarm: Alarm, time: float) -> None:
         """Close the open alarm as false, and take the machine as it is now for healthy."""
-        reading = self.judgement.reading if self.judgement else None
-        self.judge.dismiss(alarm.fault, reading, self.memory.clock.seconds)
-        self.memory.alarms.close(time, "rejected")
-        if reading:
-            self.memory.standing.learning = not self.judge.has_baseline(reading)
+        memory = self.memory
+        self.judge.dismiss(alarm.fault, memory.alarms.rpm)
+        memory.alarms.close(time, "rejected")
+        memory.standing.learning = not any(one.learned for one in memory.knowledge.baseline.regimes)
 
     def forget(self, time: float) -> None:
-        """Close the open alarm, and drop all that was learned."""
+        """Close the open alarm, and drop all that was learned. A machine at rest stays so."""
         memory = self.memory
         memory.alarms.close(time, "rebaselined")
-        memory.knowledge = Knowledge()
+        memory.knowledge = Knowledge(rest_rms=memory.knowledge.rest_rms)
         memory.standing.learning = True
         self.judge = Judge(self._settings, memory.knowledge)
         self.judgement, self.judged = None, False

@@ -5,6 +5,7 @@ import math
 from msgspec.structs import replace
 
 from rotorwatch.errors import InputError
+from rotorwatch.features.spec import FeatureSpec
 from rotorwatch.model.inference import Model
 from rotorwatch.model.labels import HEALTHY
 from rotorwatch.monitor import memory
@@ -95,6 +96,7 @@ class SensorMonitor:
         if inputs.mmpe is not None and not self._resting:
             outputs = self._life.take(context, self._new_windows, inputs.mmpe, classifier)
             self._new_windows = 0
+            _drop_spectra(context)
             self._note = self._feed.unsuited or naming_problem(context, self.model.spec)
         if step.reported and self._life.diagnosable:
             situation = situation_of(self._life, self._note)
@@ -204,3 +206,8 @@ class SensorMonitor:
         if not self._memory.standing.learning:
             classifier.settle()
         return classifier
+
+
+def _drop_spectra(context: Context) -> None:
+    """They are most of a sensor's memory. Later windows need only the row of features."""
+    context.derived = {key: row for key, row in context.derived.items() if type(key) is FeatureSpec}

@@ -11,15 +11,18 @@ _QUIET_WHILE_LEARNING = 0.1
 _DEAD_QUIET = 0.02
 # A drive at rest seldom reports exactly zero.
 _CREEP = 0.02
+_STARTED = 3.0
 
 
-def is_stopped(context: Context, levels: Levels, regimes: list[Regime]) -> bool:
-    """Against the nearest of `Baseline.comparable`.
+def is_stopped(
+    context: Context, levels: Levels, regimes: list[Regime], rest_rms: float | None
+) -> bool:
+    """Against the nearest of `Baseline.comparable`. After a repair, against `rest_rms`.
 
     Level alone cannot decide: a quiet signal with impacts at a fault frequency is a running one.
     """
     if not regimes:
-        return False
+        return rest_rms is not None and levels.rms < _STARTED * rest_rms
     regime = next((regime for regime in regimes if regime.learned), regimes[0])
     speed = context.rpm / regime.rpm if context.rpm and regime.rpm else 1.0
     share = levels.rms / (regime.rms * min(1.0, speed) ** 2)
