@@ -187,7 +187,7 @@ def _verdicts(listener, sensor, windows):
     return [(d["time"], d["label"], d["state"]) for d in listener.received(topic)]
 
 
-def overload(seconds=60, sensors=200):
+def overload(seconds=30, sensors=200):
     """Five times what it can diagnose. Frames of ten windows keep the sender's own load small."""
     with gateway(**BINARY) as (broker, daemon):
         load = Load(broker, sensors, frame_samples=20_000)

@@ -47,12 +47,12 @@ def test_overload_is_shared_in_long_stretches_whose_gaps_are_marked():
             taken += inbox.take()
     shares = Counter(m.topic for m in taken)
     assert len(taken) < 3000 * 20 / 4
-    assert min(shares[topic] for topic in topics) > 0.6 * max(shares.values())
+    assert min(shares[topic] for topic in topics) > 0.8 * max(shares.values())
     for topic in topics:
         own = [m for m in taken if m.topic == topic]
         jumps = [b.arrival != a.arrival + 1 for a, b in pairwise(own)]
         assert [m.after_gap for m in own[1:]] == jumps
-        assert len(own) / sum(jumps) > 20
+        assert len(own) / sum(jumps) > 40
 
 
 def test_empty_messages_on_endless_topics_are_bounded_too():

@@ -23,8 +23,8 @@ class Incoming(NamedTuple):
 class Inbox:
     """A queue for each topic, served in turn.
 
-    When it is full, the longest backlogs are shed, all but their newest message. So what is
-    left is unbroken signal, and a quiet sensor loses nothing to a loud one.
+    When it is full, the longest backlogs are cut to their newest part, half a fair share. So
+    what is left is unbroken signal, and a quiet sensor loses nothing to a loud one.
     """
 
     def __init__(self, limit_bytes: int = MAX_WAITING_BYTES) -> None:
@@ -65,25 +65,27 @@ class Inbox:
         return shed
 
     def _make_room(self) -> None:
-        # Backlogs go first. Topics go whole only if single messages fill the inbox.
-        for keep_newest in (True, False):
+        half_share = self._limit // (2 * len(self._queues))
+        # Topics go whole only if single messages fill the inbox.
+        for keep_bytes in (half_share, None):
             sizes = Counter({topic: sum(map(_size, q)) for topic, q in self._queues.items()})
-            for topic, _ in sizes.most_common():
+            for topic, size in sizes.most_common():
                 if self.waiting_bytes <= 0.8 * self._limit:
                     return
-                self._shed_backlog(topic, keep_newest)
+                if keep_bytes is None:
+                    self._shed[topic] += len(self._queues.pop(topic))
+                    self.waiting_bytes -= size
+                else:
+                    self._shed_oldest(topic, size - keep_bytes)
 
-    def _shed_backlog(self, topic: str, keep_newest: bool) -> None:
-        queue = self._queues[topic]
-        if len(queue) == keep_newest:
-            return
-        self._shed[topic] += len(queue) - keep_newest
-        while len(queue) > keep_newest:
+    def _shed_oldest(self, topic: str, excess_bytes: int) -> None:
+        queue, enough = self._queues[topic], self.waiting_bytes - excess_bytes
+        before = len(queue)
+        while len(queue) > 1 and self.waiting_bytes > enough:
             self.waiting_bytes -= _size(queue.popleft())
-        if queue:
+        if len(queue) < before:
+            self._shed[topic] += before - len(queue)
             queue[0] = queue[0]._replace(after_gap=True)
-        else:
-            del self._queues[topic]
 
 
 def _size(message: Incoming) -> int:

@@ -27,6 +27,8 @@ from rotorwatch.service.publisher import Publisher
 _FIRST_RETRY_SECONDS = 0.5
 _LONGEST_RETRY_SECONDS = 5.0
 _READ_SECONDS = 0.1
+_FLOOD_BYTES = 2**20
+_REFILL_SECONDS = 0.01
 _FAREWELL_SECONDS = 5.0
 
 
@@ -59,6 +61,7 @@ class Link:
         self._retry_at = 0.0
         self._retry_seconds = _FIRST_RETRY_SECONDS
         self._received = 0
+        self._burst_bytes = 0
 
     @property
     def connecting(self) -> bool:
@@ -96,7 +99,7 @@ class Link:
             # paho reads one packet a call, and does not say whether there was one.
             before = self._received + self.publisher.confirmed
             self._client.loop_read()
-            if self._received + self.publisher.confirmed == before:
+            if self._received + self.publisher.confirmed == before and not self._more_is_coming():
                 return
 
     def publish(self, messages: list[Message]) -> None:
@@ -133,6 +136,15 @@ class Link:
         self._client.disconnect()
         self._client = self.publisher = None
 
+    def _more_is_coming(self) -> bool:
+        """After a socket's worth of data, let the broker refill it.
+
+        A backlog left at the broker would be dropped there, frame by frame and unseen.
+        """
+        flooded, self._burst_bytes = self._burst_bytes >= _FLOOD_BYTES, 0
+        descriptor = self.descriptor() if flooded else None
+        return descriptor is not None and any(select.select([descriptor], [], [], _REFILL_SECONDS))
+
     def _connect(self, attempt: Future[Client]) -> None:
         try:
             attempt.set_result(connect(self._config, self._session))
@@ -163,6 +175,7 @@ class Link:
 
     def _on_message(self, _client: Client, _data: object, message: MQTTMessage) -> None:
         self._received += 1
+        self._burst_bytes += len(message.payload)
         self.owes_replies = message.qos > 0
         try:
             topic = message.topic
