@@ -89,7 +89,7 @@ def envelope_spectra(context: Context) -> EnvelopeSpectra:
         for band in range(ENVELOPE_BANDS)
     ]
     bands = np.stack([transform[:, start : start + width] for start in starts], axis=1)
-    envelope = np.abs(fft.ifft(bands, out=bands))
+    envelope = np.abs(fft.ifft(bands))
     mean = envelope.mean(axis=2, keepdims=True)
 
     # Twice the bins, so that no line falls between two of them.
