@@ -113,6 +113,7 @@ def test_a_fault_in_the_lesser_part_of_a_recording_is_pointed_out(verdicts):
         record("a.wav", OUTER_RACE, seconds=4, alter=lambda x: np.hstack([sound, x]))
     )
 
+    assert (verdict["label"], verdict["state"]) == ("healthy", "warning")
     assert any("of the windows show outer race" in note for note in verdict["notes"])
 
 
@@ -145,6 +146,14 @@ def test_a_baseline_may_be_short_and_from_another_speed(verdicts):
     [verdict] = verdicts(record("a.wav", seed=1), baseline=baseline, baseline_rpm=1800)
 
     assert (verdict["state"], verdict["notes"]) == ("healthy", [])
+
+
+def test_a_recording_far_below_its_baseline_is_stopped_unless_it_shows_a_line(verdicts):
+    faint = record("b.wav", OUTER_RACE, alter=lambda x: x / 300)
+
+    found = verdicts(record("a.wav", rpm=0), faint, baseline=record("healthy.wav"), unit=None)
+
+    assert [verdict["label"] for verdict in found] == ["stopped", "outer_race"]
 
 
 def test_a_faulty_baseline_does_not_hide_the_fault(verdicts):

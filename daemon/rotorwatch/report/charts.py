@@ -41,9 +41,13 @@ def line_chart(
     y_label: str,
     marks: Sequence[Mark] = (),
     from_zero: bool = True,
+    least_top: float = 0.0,
     note: str = "",
 ) -> Element:
-    """Later lines are drawn over earlier ones. With no `x_label`, x is in Unix seconds."""
+    """Later lines are drawn over earlier ones. With no `x_label`, x is in Unix seconds.
+
+    An axis that starts from zero reaches `least_top` or more, so that mere noise looks small.
+    """
     chart = {
         "kind": "lines",
         "lines": [_encoded(line) for line in lines],
@@ -51,6 +55,7 @@ def line_chart(
         "xLabel": x_label,
         "yLabel": y_label,
         "fromZero": from_zero,
+        "leastTop": least_top,
     }
     return figure(title, _canvas(title, chart), note)
 

@@ -23,6 +23,7 @@ _VELOCITY_ORDERS = 15.0
 _LOWEST_ORDER, _LOWEST_HZ_WITHOUT_SPEED = 0.25, 5.0
 # The bins that a Hann window spreads a tone over: this much more power than its peak shows.
 _HANN_WIDTH = 1.5
+_PLAIN_MODULATION_PERCENT = 20.0
 _OTHER_SPEED = 0.02
 _DISTINCT = 1.5 * NOISE_STRENGTH
 
@@ -100,6 +101,7 @@ class SignalPlots:
             self._over_baseline(spectrum, 0.0, highest),
             x_label="Hz",
             y_label="% modulation",
+            least_top=_PLAIN_MODULATION_PERCENT,
             marks=self._marks(lines, strongest.speed_ratio if strongest else 1.0),
             note=f"Demodulated from {band[0]:.0f} to {band[1]:.0f} Hz. {self._baseline_note()}",
         )

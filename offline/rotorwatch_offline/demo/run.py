@@ -148,7 +148,7 @@ class _Narrator:
         if message.topic.endswith("/event"):
             _say(f"{elapsed:4.0f} s  {sensor:<12} {said['state'].upper():<9} {said['reason']}")
             return
-        self._latest[sensor] = f"{sensor} {spoken(said['label'])} {said['confidence']:.0%}"
+        self._latest[sensor] = f"{sensor} {spoken(said['label'])}"
         if elapsed >= self._next_summary:
             # Someone who leaves it running wants the events, not a full screen.
             self._next_summary = elapsed + (_SUMMARY_SECONDS if elapsed < 60 else elapsed)

@@ -123,12 +123,12 @@ class Examiner:
         if problem := naming_problem(context, self.model.spec):
             return replace(measured, notes=[f"faults cannot be named: {problem}"])
 
-        finding = judgement.finding
+        finding, state = judgement.finding, _outcome(label, judgement)
         return replace(
             measured,
             label=label,
             confidence=probabilities[label],
-            state=_outcome(label, judgement),
+            state="warning" if state == "healthy" and tally.other_faults(label) else state,
             probabilities=probabilities,
             evidence=finding.evidence if finding else (),
             hint=finding.hint if finding else None,

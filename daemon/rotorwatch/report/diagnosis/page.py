@@ -111,8 +111,10 @@ def _trend(series: list[Verdict]) -> Iterator[Node]:
         times, values = np.array(points).reshape(-1, 2).T
         return [Line(name, times, values, style)] if points else []
 
-    def chart(title: str, unit: str, lines: list[Line]) -> Element | None:
-        return line_chart(title, lines, x_label=None, y_label=unit, marks=marks) if lines else None
+    def chart(title: str, unit: str, lines: list[Line], top: float = 0.0) -> Element | None:
+        if not lines:
+            return None
+        return line_chart(title, lines, x_label=None, y_label=unit, marks=marks, least_top=top)
 
     def strength(kind: Style) -> list[Line]:
         return line(spoken(kind), lambda _, measured: measured.lines_db.get(kind), kind)
@@ -123,8 +125,8 @@ def _trend(series: list[Verdict]) -> Iterator[Node]:
 
     strengths = [*strength("ball"), *strength("inner_race"), *strength("outer_race")]
     yield blocks.grid(
-        chart("Envelope lines", "dB over the floor", strengths),
-        chart("Probability of a fault", "%", line("any fault", fault_percent)),
+        chart("Envelope lines", "dB over the floor", strengths, top=20),
+        chart("Probability of a fault", "%", line("any fault", fault_percent), top=100),
         chart("Level", f"{series[0].unit or ''} RMS", line("level", lambda _, m: m.rms)),
         chart("Velocity", "mm/s RMS", line("velocity", lambda _, m: m.velocity_mm_s)),
     )

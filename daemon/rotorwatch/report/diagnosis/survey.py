@@ -9,7 +9,6 @@ from rotorwatch.ingest.recordings import Recording
 from rotorwatch.monitor.judge import RAMP, Judge
 from rotorwatch.monitor.lines import lines_of
 from rotorwatch.monitor.quality import Unusable, check_signal
-from rotorwatch.monitor.reading import measure
 from rotorwatch.report.diagnosis.verdict import Outcome
 from rotorwatch.signals.frame import Frame
 from rotorwatch.signals.kinematics import Kinematics
@@ -72,13 +71,13 @@ def contexts(recording: Recording, kinematics: Kinematics) -> Iterator[Context]:
 
 def obstacle_in(context: Context, judge: Judge) -> Obstacle | None:
     """What the daemon would not diagnose, or a standstill that is plain with no baseline."""
-    # Screening measures every level, which is worth its time only against a baseline.
-    found = judge.screen(context) if judge.knowledge.baseline.regimes else check_signal(context)
-    unusable = found if isinstance(found, Unusable) else None
-    if not (unusable and unusable.kind == "flat") and _is_at_rest(context):
-        return Obstacle(
-            "stopped", f"the vibration is under {_AT_REST_G} g RMS, as of a machine at rest"
-        )
+    unusable = check_signal(context)
+    # A machine at rest is too quiet for any rounding, so a stop outranks it.
+    if unusable is None or unusable.kind == "coarse":
+        stop = _standstill(context, judge)
+        # A recorder's gain is often changed between files, and a still bearing draws no line.
+        if stop and (unusable or not _has_clear_line(context)):
+            unusable = stop
     if unusable:
         return Obstacle(
             "stopped" if unusable.kind == "stopped" else "sensor_fault", unusable.reason
@@ -88,10 +87,14 @@ def obstacle_in(context: Context, judge: Judge) -> Obstacle | None:
     return None
 
 
-def _is_at_rest(context: Context) -> bool:
-    if context.unit != "g" or context.samples.std(axis=1).max() >= _AT_REST_G:
-        return False
-    if measure(context).has_impacts:
-        lines = lines_of(context)
-        return not any(map(lines.is_visible, lines.matches))
-    return True
+def _standstill(context: Context, judge: Judge) -> Unusable | None:
+    if context.unit == "g" and context.samples.std(axis=1).max() < _AT_REST_G:
+        return Unusable("stopped", f"the vibration is under {_AT_REST_G} g RMS, as at rest")
+    # Screening measures every level, which is worth its time only against a baseline.
+    found = judge.screen(context) if judge.knowledge.baseline.regimes else None
+    return found if isinstance(found, Unusable) and found.kind == "stopped" else None
+
+
+def _has_clear_line(context: Context) -> bool:
+    lines = lines_of(context)
+    return any(lines.is_clear(match) and not lines.is_explained(match) for match in lines.matches)

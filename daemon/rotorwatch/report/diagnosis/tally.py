@@ -13,7 +13,7 @@ from rotorwatch.report.wording import spoken
 from rotorwatch.signals.window import WINDOW_SAMPLES
 
 _EXAMPLES_PER_LABEL = 512
-_NOTABLE_SHARE = 0.1
+_NOTABLE_SHARE = 0.15
 
 
 class Tally:
@@ -64,10 +64,15 @@ class Tally:
             if sums[column] / sums.sum() > overall - 1e-3
         )
 
+    def other_faults(self, label: str) -> dict[str, float]:
+        """The faults besides `label` that a notable share of the windows show."""
+        faults = sorted(filter(faults_in, self.examples.keys() - {label}))
+        shares = {fault: self.labels.count(fault) / len(self.labels) for fault in faults}
+        return {fault: share for fault, share in shares.items() if share >= _NOTABLE_SHARE}
+
     def exceptions(self, label: str) -> Iterator[str]:
-        """A phrase for each notable part of the recording that `label` does not cover."""
-        for fault in sorted(filter(faults_in, self.examples.keys() - {label})):
-            if (share := self.labels.count(fault) / len(self.labels)) >= _NOTABLE_SHARE:
-                yield f"{share:.0%} of the windows show {spoken(fault)}"
+        """A phrase for each part of the recording that `label` does not cover."""
+        for fault, share in self.other_faults(label).items():
+            yield f"{share:.0%} of the windows show {spoken(fault)}"
         for obstacle, _ in self.obstacles.most_common(1):
             yield f"{self.obstacles.total()} windows were left out: {obstacle.reason}"

@@ -70,7 +70,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
             return "No verdict"
         if self.state == "warning":
             return (
-                "Abnormal, no known fault"
+                "Abnormal, no fault named"
                 if not faults_in(self.label)
                 else f"Possibly {fault_name(self.label)}"
             )

@@ -73,7 +73,7 @@ function lineChart(chart, readout) {
     return [place, ...values].join(" · ");
   };
   const range = (plot, min, max) =>
-    chart.fromZero ? [0, max > 0 ? max * 1.08 : 1] : uPlot.rangeNum(min, max, 0.08, true);
+    chart.fromZero ? [0, Math.max(max * 1.08, chart.leastTop) || 1] : uPlot.rangeNum(min, max, 0.08, true);
   return {
     data: uPlot.join(chart.lines.map((line) => [line.x, line.y])),
     keys: [

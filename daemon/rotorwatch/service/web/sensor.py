@@ -90,7 +90,7 @@ def _trends(trend: list[TrendPoint], events: list[Event]) -> Iterator[Element]:
         for state in WORST_FIRST
         if (at := [event.time for event in changes if event.state == state])
     ]
-    span = np.array([times.min(), max([times.max(), *(event.time for event in changes)])])
+    span = np.sort([*times, *(event.time for event in changes)])[[0, -1]]
     limit = Line("warning level", span, np.full(2, _WARNING_HEALTH), "limit")
     yield line_chart(
         "Health",
