@@ -228,7 +228,7 @@ def _hourly(records: Sequence[Record], keys: dict) -> Timeline:
 def _title(records: Sequence[Record]) -> str:
     first, last = records[0], records[-1]
     machine = first.opened.entry.machine
-    return f"{machine}: {first.label} {first.rpm:g} to {last.label} {last.rpm:g}"
+    return f"{machine}: {first.label} at {first.rpm:g} rpm; last at {last.rpm:g} rpm\n{last.label}"
 
 
 def _delay(timeline: Timeline, fault: Record, began: float) -> float:

@@ -169,3 +169,9 @@ def test_every_window_gets_the_label_that_diagnose_gives(model):
     assert [one.label for one in rig.said(Diagnosis)] == [
         model().classes[n] for n in rows.argmax(1)
     ]
+
+
+def test_a_new_model_s_view_of_a_healthy_machine_is_no_change():
+    rig = Rig().commissioned(1000)
+    rig.monitor.use_model(own_model())
+    assert rig.run(10, 1000) == []

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from rotorwatch.arrays import Floats
-from rotorwatch.monitor.indicators import Layout
+from rotorwatch.monitor.indicators import MODEL, Layout
 from rotorwatch.monitor.reading import Reading
 from rotorwatch.signals.window import Context
 
@@ -30,6 +30,7 @@ class Regime(Struct, eq=False):
 
     Attributes:
         key: That of the readings' layout.
+        model_version: Of the first reading. Another model's indicator is not comparable.
         started: The monitor's clock at the first reading.
         seconds: How long the machine has run in it while it was learning.
         squares: Summed squared deviations from `mean`.
@@ -37,6 +38,7 @@ class Regime(Struct, eq=False):
     """
 
     key: str
+    model_version: str
     sample_rate: float
     rpm: float | None
     started: float
@@ -113,7 +115,16 @@ class Baseline(Struct):
             self.regimes.remove(replacing)
         context, values = reading.context, reading.values
         key = reading.levels.layout.key
-        regime = Regime(key, context.sample_rate, context.rpm, clock, values, 0 * values, values)
+        regime = Regime(
+            key,
+            reading.model_version,
+            context.sample_rate,
+            context.rpm,
+            clock,
+            values,
+            0 * values,
+            values,
+        )
         self.regimes.append(regime)
         return regime
 
@@ -142,6 +153,7 @@ def compare(reading: Reading, regimes: list[Regime]) -> Comparison | None:
     own = same_speed(rpm, regime.rpm)
     reach = regime.reach if own else regime.reach + layout.elsewhere
     resolved = (layout.seconds <= context.duration) & (layout.turns <= context.turns)
+    resolved[layout.where[MODEL]] = reading.model_version == regime.model_version
     excess = np.where(layout.two_sided, np.abs(rise), rise) * resolved / reach
     return Comparison(regime, own, rise, excess)
 

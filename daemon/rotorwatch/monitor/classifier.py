@@ -34,7 +34,7 @@ class Opinion(NamedTuple):
     features: Floats
     fault: str | None
     confidence: float
-    fault_probability: float
+    fault_probability: float = 0.0
 
 
 class _Held(NamedTuple):
@@ -127,8 +127,7 @@ class Classifier:
         confidence = float(of_fault[best])
         named = self._is_fault[best] and confidence >= _CONFIDENT
         fault = self.model.classes[best] if named else None
-        doubt = float(probabilities @ self._is_fault)
-        return Opinion(rows, of_rows[:-1], features, fault, confidence, doubt)
+        return Opinion(rows, of_rows[:-1], features, fault, confidence)
 
     def observe(self, opinion: Opinion, time: float, healthy: bool, learning: bool) -> None:
         """Gather for re-adaptation and for the baseline's overlay, which serves after learning."""

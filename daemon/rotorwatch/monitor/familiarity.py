@@ -4,6 +4,7 @@ A classifier has to pick one of its classes, even for a fault that it has never 
 lies about as far from that class as from the others, whereas a known one lies much nearer.
 """
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -29,7 +30,7 @@ class _Atlas:
         scale = scatter.std(axis=0) + 1e-3 * features.std(axis=0) + 1e-6
         correlation = (scatter / scale).T @ (scatter / scale) / len(scatter)
         shrunk = (1 - _SHRINKAGE) * correlation + _SHRINKAGE * np.eye(len(scale))
-        self.whitening = (np.linalg.inv(np.linalg.cholesky(shrunk)) / scale).T
+        self.whitening = (np.linalg.inv(np.linalg.cholesky(shrunk)) / scale).T.astype(np.float32)
 
         cells = np.unique(np.c_[labels, exemplars.domains], axis=0)
         members = [(labels == label) & (exemplars.domains == domain) for label, domain in cells]
@@ -44,19 +45,22 @@ class _Atlas:
 _atlas = lru_cache(maxsize=16)(_Atlas)
 
 
-def is_familiar(model: Model, features: Floats, label: str) -> bool:
-    """Whether a row of features lies clearly nearer to `label`'s exemplars than to any others.
+def strangeness(model: Model, features: Floats, label: str) -> float:
+    """A row's distance from `label`'s exemplars over that from the nearest others, up to 1.
 
-    The ratio of the two distances is taken over all features, where anything new shows, and along
-    the directions that tell classes apart, where a new speed hardly does. Their geometric mean
-    decides.
+    The ratio is taken over all features, where anything new shows, and along the directions that
+    tell classes apart, where a new speed hardly does. This is their geometric mean.
     """
     atlas = _atlas(model)
     same = atlas.faults == without_detail(label)
     if same.all() or not same.any():
-        return True
+        return 0.0
     offsets = atlas.centres - features @ atlas.whitening
     distances = np.linalg.norm(offsets, axis=1), np.linalg.norm(offsets @ atlas.telling, axis=1)
-    near = np.prod([distance[same].min() for distance in distances])
-    far = np.prod([distance[~same].min() for distance in distances])
-    return bool(near < _MAX_DISTANCE_RATIO**2 * far)
+    near = math.prod(float(distance[same].min()) for distance in distances)
+    far = math.prod(float(distance[~same].min()) for distance in distances)
+    return math.sqrt(near / far) if near < far else 1.0
+
+
+def is_familiar(model: Model, features: Floats, label: str) -> bool:
+    return strangeness(model, features, label) < _MAX_DISTANCE_RATIO

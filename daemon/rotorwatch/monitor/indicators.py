@@ -42,7 +42,7 @@ KURTOSIS = Family("kurtosis", 3.0, elsewhere=3.0)
 MMPE = Family("mmpe", 0.15, two_sided=True)
 # A line has to pass other tests as well before it names a fault.
 LINE = Family("line", 0.45, deviations=3.0)
-MODEL = Family("model", 0.4)
+MODEL = Family("model", 0.3)
 
 
 class Indicator(NamedTuple):
@@ -65,7 +65,7 @@ class Layout:
 
     Attributes:
         key: Equal for layouts whose values can be compared.
-        where: The positions of the octaves, and of MMPE.
+        where: The positions of the octaves, of MMPE and of the model's indicator.
     """
 
     def __init__(self, indicators: list[Indicator], key: str) -> None:
@@ -80,7 +80,7 @@ class Layout:
         self.seconds = np.array([indicator.seconds for indicator in indicators])
         self.turns = np.array([indicator.turns for indicator in indicators])
         names = np.array([indicator.family.name for indicator in indicators])
-        families = (OCTAVE, MMPE)
+        families = (OCTAVE, MMPE, MODEL)
         self.where = {family: np.flatnonzero(names == family.name) for family in families}
         self.not_lines = np.flatnonzero(names != LINE.name)
 
@@ -105,7 +105,9 @@ def layout_of(channels: int, unit: str | None, kinematics: Kinematics | None) ->
     ]
     indicators = [one._replace(channel=n) for n in range(channels) for one in of_each_channel]
     indicators += [Indicator(MMPE, "mmpe", f"MMPE at scale {n}") for n in DEFAULT_ENTROPY.scales]
-    indicators.append(Indicator(MODEL, "fault_probability", "the model's fault probability"))
+    indicators.append(
+        Indicator(MODEL, "strangeness", "the distance from the model's healthy examples")
+    )
     indicators += [
         Indicator(LINE, line.kind, line.kind, part=line.part)
         for line in kinematics or ()

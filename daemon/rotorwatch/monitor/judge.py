@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rotorwatch.arrays import Floats
 from rotorwatch.model.inference import Model
-from rotorwatch.model.labels import without_detail
+from rotorwatch.model.labels import HEALTHY, without_detail
 from rotorwatch.monitor.baseline import (
     Baseline,
     Comparison,
@@ -19,6 +19,7 @@ from rotorwatch.monitor.baseline import (
 )
 from rotorwatch.monitor.changes import change_finding
 from rotorwatch.monitor.classifier import Opinion, is_portable
+from rotorwatch.monitor.familiarity import strangeness
 from rotorwatch.monitor.findings import PLAIN, SLIGHT, Finding
 from rotorwatch.monitor.limits import Breach, breaches
 from rotorwatch.monitor.lines import LineAverage
@@ -102,9 +103,11 @@ class Judge:
         self, context: Context, levels: Levels, mmpe: Floats, model: Model, opinion: Opinion | None
     ) -> Judgement:
         lines = self._lines.add(context)
-        # A portable model's doubts are in the lines already.
-        doubt = opinion.fault_probability if opinion and not is_portable(model.spec) else 0.0
-        reading = complete(context, levels, mmpe, doubt, lines.above_chance())
+        # All that a portable model sees is in the lines already.
+        strange, version = 0.0, ""
+        if opinion and not is_portable(model.spec):
+            strange, version = strangeness(model, opinion.features, HEALTHY), model.version
+        reading = complete(context, levels, mmpe, strange, lines.above_chance(), version)
         regimes = self.knowledge.baseline.comparable(context, levels.layout)
         comparison = compare(reading, regimes)
         vouched = any(same_speed(context.rpm, rpm) for rpm in self.knowledge.vouched)

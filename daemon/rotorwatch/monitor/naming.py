@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rotorwatch.arrays import Floats
 from rotorwatch.features.orders import LineEvidence
 from rotorwatch.model.inference import Model
-from rotorwatch.model.labels import faults_in
+from rotorwatch.model.labels import faults_in, without_detail
 from rotorwatch.monitor.baseline import Comparison
 from rotorwatch.monitor.classifier import Opinion, is_portable
 from rotorwatch.monitor.familiarity import is_familiar
@@ -56,9 +56,9 @@ def name_fault(
     if suspect is None:
         return None
     kind = suspect.match.line.kind
-    agrees = kind in faults_in(label or "")
+    agrees = label is not None and without_detail(label) == kind
     votes = suspect.clear + suspect.risen + (agrees or short)
-    if votes >= 2 and any(kind in faults_in(known) for known in model.classes):
+    if votes >= 2 and kind in map(without_detail, model.classes):
         return Finding(
             state="alarm",
             fault=label if agrees else kind,

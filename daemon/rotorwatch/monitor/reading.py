@@ -46,6 +46,7 @@ class Reading(NamedTuple):
     context: Context
     levels: Levels
     values: Floats
+    model_version: str
 
 
 def measure(context: Context) -> Levels:
@@ -78,8 +79,13 @@ def measure(context: Context) -> Levels:
 
 
 def complete(
-    context: Context, levels: Levels, mmpe: Floats, fault_probability: float, lines: list[float]
+    context: Context,
+    levels: Levels,
+    mmpe: Floats,
+    strangeness: float,
+    lines: list[float],
+    model_version: str,
 ) -> Reading:
     """Join the levels with the indicators that need more than the context."""
-    values = np.concatenate([levels.decibels.ravel(), mmpe, [fault_probability, *lines]])
-    return Reading(context, levels, values)
+    values = np.concatenate([levels.decibels.ravel(), mmpe, [strangeness, *lines]])
+    return Reading(context, levels, values, model_version)
