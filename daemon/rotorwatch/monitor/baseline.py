@@ -107,7 +107,9 @@ class Baseline(Struct):
         ]
         return sorted(regimes, key=lambda regime: regime.distance(context.rpm))
 
-    def start(self, reading: Reading, clock: float, replacing: Regime | None = None) -> Regime:
+    def start(
+        self, reading: Reading, model_version: str, clock: float, replacing: Regime | None
+    ) -> Regime:
         """An empty regime for readings like this one."""
         if replacing is None and len(self.regimes) >= _MAX_REGIMES:
             replacing = min(self.regimes, key=lambda regime: (regime.learned, regime.windows))
@@ -117,7 +119,7 @@ class Baseline(Struct):
         key = reading.levels.layout.key
         regime = Regime(
             key,
-            reading.model_version,
+            model_version,
             context.sample_rate,
             context.rpm,
             clock,
@@ -139,7 +141,7 @@ def same_speed(rpm: float | None, other: float | None) -> bool:
     return not rpm or not other or abs(math.log(rpm / other)) <= _SPEED_TOLERANCE
 
 
-def compare(reading: Reading, regimes: list[Regime]) -> Comparison | None:
+def compare(reading: Reading, regimes: list[Regime], model_version: str) -> Comparison | None:
     """With the nearest of `Baseline.comparable` that is learned, if any is."""
     regime = next((regime for regime in regimes if regime.learned), None)
     if regime is None or regime.reach is None:
@@ -153,7 +155,7 @@ def compare(reading: Reading, regimes: list[Regime]) -> Comparison | None:
     own = same_speed(rpm, regime.rpm)
     reach = regime.reach if own else regime.reach + layout.elsewhere
     resolved = (layout.seconds <= context.duration) & (layout.turns <= context.turns)
-    resolved[layout.where[MODEL]] = reading.model_version == regime.model_version
+    resolved[layout.where[MODEL]] = model_version == regime.model_version
     excess = np.where(layout.two_sided, np.abs(rise), rise) * resolved / reach
     return Comparison(regime, own, rise, excess)
 

@@ -80,6 +80,7 @@ class Judge:
         self.settings = settings
         self.knowledge = knowledge
         self._lines = LineAverage()
+        self._model_version = ""
 
     def screen(self, context: Context) -> Levels | Unusable | None:
         """The levels of a context that is fit to judge, or else why not. None is a ramp."""
@@ -104,12 +105,13 @@ class Judge:
     ) -> Judgement:
         lines = self._lines.add(context)
         # All that a portable model sees is in the lines already.
-        strange, version = 0.0, ""
+        strange, self._model_version = 0.0, ""
         if opinion and not is_portable(model.spec):
-            strange, version = strangeness(model, opinion.features, HEALTHY), model.version
-        reading = complete(context, levels, mmpe, strange, lines.above_chance(), version)
+            strange = strangeness(model, opinion.features, HEALTHY)
+            self._model_version = model.version
+        reading = complete(context, levels, mmpe, strange, lines.above_chance())
         regimes = self.knowledge.baseline.comparable(context, levels.layout)
-        comparison = compare(reading, regimes)
+        comparison = compare(reading, regimes, self._model_version)
         vouched = any(same_speed(context.rpm, rpm) for rpm in self.knowledge.vouched)
         if vouched and comparison and not comparison.own:
             comparison = None
@@ -136,13 +138,14 @@ class Judge:
     def learn(
         self, reading: Reading, windows: float, seconds: float, clock: float
     ) -> Regime | None:
-        """Take a reading as healthy. Returns its regime, unless that is learned already."""
+        """Take the latest reading as healthy. Returns its regime, unless that is frozen."""
         baseline, context, levels = self.knowledge.baseline, reading.context, reading.levels
         regime = own_regime(baseline.comparable(context, levels.layout), context.rpm)
         if regime and regime.learned:
             return None
         if regime is None or (regime.readings and was_stopped(regime, levels)):
-            regime = baseline.start(reading, clock - context.duration, replacing=regime)
+            started = clock - context.duration
+            regime = baseline.start(reading, self._model_version, started, replacing=regime)
         regime.add(reading, windows, seconds)
         regimes = baseline.comparable(context, levels.layout)
         freeze_ripe(regimes, levels.layout, clock, self.settings.learning_seconds)

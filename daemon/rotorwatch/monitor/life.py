@@ -90,7 +90,9 @@ class Life:
         """Close the open alarm, and drop all that was learned. A machine at rest stays so."""
         memory = self.memory
         memory.alarms.close(time, "rebaselined")
-        memory.knowledge = Knowledge(rest_rms=memory.knowledge.rest_rms)
+        # Asked twice, it forgets that too: a new sensor may run as quietly as the old one rested.
+        old = memory.knowledge
+        memory.knowledge = Knowledge(rest_rms=old.rest_rms if old.baseline.regimes else None)
         memory.standing.learning = True
         self.judge = Judge(self._settings, memory.knowledge)
         self.judgement, self.judged = None, False

@@ -33,7 +33,7 @@ def metric_fields(
 
 
 def _measurements(judgement: Judgement, settings: MonitorSettings) -> dict[str, float | str | None]:
-    context, levels, values, _ = judgement.reading
+    context, levels, values = judgement.reading
     in_g = context.unit == "g"
     numbers = {
         "speed_rpm": refined_rpm(context),

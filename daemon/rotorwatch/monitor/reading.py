@@ -46,7 +46,6 @@ class Reading(NamedTuple):
     context: Context
     levels: Levels
     values: Floats
-    model_version: str
 
 
 def measure(context: Context) -> Levels:
@@ -84,8 +83,7 @@ def complete(
     mmpe: Floats,
     strangeness: float,
     lines: list[float],
-    model_version: str,
 ) -> Reading:
     """Join the levels with the indicators that need more than the context."""
     values = np.concatenate([levels.decibels.ravel(), mmpe, [strangeness, *lines]])
-    return Reading(context, levels, values, model_version)
+    return Reading(context, levels, values)

@@ -12,7 +12,7 @@ from rotorwatch.monitor import memory
 from rotorwatch.monitor.classifier import Classifier, HealthyFeatures
 from rotorwatch.monitor.feed import Feed, Step, StepInputs, step_inputs
 from rotorwatch.monitor.life import Life
-from rotorwatch.monitor.messages import Alarm, Output, State, Status, TrendPoint
+from rotorwatch.monitor.messages import Alarm, Output, State, Status, TrendPoint, spoken
 from rotorwatch.monitor.outlook import naming_problem
 from rotorwatch.monitor.pace import Pace
 from rotorwatch.monitor.readaptation import AdaptationRequest, Readaptation, Round, Verdict
@@ -137,13 +137,13 @@ class SensorMonitor:
         label = label or alarm.fault
         if label is None:
             raise InputError(f"alarm {alarm.id} names no fault to confirm: give the true label")
-        verb = "confirmed" if label == alarm.fault else "corrected"
+        verb = {alarm.fault: "confirmed", HEALTHY: "rejected"}.get(label, "corrected")
         alarm.feedback = label
         if alarm is self._alarms.open and label == HEALTHY:
             self._life.reject(alarm, self._now)
         elif alarm is self._alarms.open:
             alarm.state, alarm.fault, alarm.hint = "alarm", label, None
-        reason = f"an operator {verb} alarm {alarm.id}: the machine's state is {label}"
+        reason = f"an operator {verb} alarm {alarm.id}: the machine's state is {spoken(label)}"
         return self._announcer.event("feedback", self._now, self._alarms.open, reason)
 
     def rebaseline(self, reason: str = "") -> list[Output]:
