@@ -84,8 +84,9 @@ def _name_clusters(means: Floats, centres: Floats, forbidden: Floats) -> Ints:
 
     # Where nearly every class is found, two clusters that share one probably hide the missing one.
     # Where all share one, it is a healthy machine at several speeds, and they must stay together.
+    # And the more clusters there are to a class, the less it means that two share one.
     found = len(set(search(0.0)))
-    return search(np.log(len(centres) / (len(centres) - found + 1)))
+    return search(np.log(len(centres) / (len(centres) - found + 1)) * found / len(means))
 
 
 def _alternate(
