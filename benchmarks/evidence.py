@@ -4,6 +4,7 @@ import resource
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -37,16 +38,23 @@ def time_diagnose(folder):
     )
 
 
+def has_frames(daemon, name, count):
+    sensors = daemon.status()["sensors"]
+    return any(one["name"] == name and one["counts"]["frames"] == count for one in sensors)
+
+
 def time_pages(folder):
     machine = Simulator()
     payloads = [json_frame(machine.frame(1, RPM)) for _ in range(5)]
     with Mosquitto() as broker, Listener(broker, "none") as sender:
         config = write_config(folder, broker.url, [PUMP | {"learning_seconds": 2}])
         with Daemon(config) as daemon:
-            for payload in payloads:
+            for sent, payload in enumerate(payloads, 1):
                 for number in range(SENSORS):
                     sender.publish(f"vibration/pump-{number}", payload)
-            wait_until(lambda: daemon.status()["waiting_bytes"] == 0)
+                    if number % 50 == 49:
+                        wait_until(partial(has_frames, daemon, f"pump-{number}", sent))
+            assert len(daemon.status()["sensors"]) == SENSORS
             url, process = daemon.status()["web_url"], psutil.Process(daemon.process.pid)
             for page in ("?part=live", "sensor?name=pump-0&part=live"):
                 size = len(get(url + page)[1])

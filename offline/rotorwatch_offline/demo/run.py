@@ -101,6 +101,8 @@ def _daemon(config: Path) -> Iterator[subprocess.Popen[bytes]]:
                 yield daemon
         finally:
             daemon.terminate()
+            # After Ctrl-C, leaving the block would wait for only a moment.
+            daemon.wait()
     if daemon.returncode:
         raise InputError(f"the demo's daemon failed:\n{log.read_text(errors='replace')}")
 

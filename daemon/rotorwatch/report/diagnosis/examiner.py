@@ -204,7 +204,8 @@ def _turns_text(turns: float) -> str:
 
 
 def _measurements(judgement: Judgement, at_seconds: float) -> Measurements:
-    context, levels, values = judgement.reading
+    reading = judgement.reading
+    context, levels = reading.context, reading.levels
     lines = lines_of(context).matches
     return Measurements(
         at_seconds=at_seconds,
@@ -212,6 +213,6 @@ def _measurements(judgement: Judgement, at_seconds: float) -> Measurements:
         rms=levels.rms,
         kurtosis=levels.kurtosis,
         velocity_mm_s=levels.velocity_mm_s,
-        mmpe=values[levels.layout.where[MMPE]].round(4).tolist(),
+        mmpe=reading.values[levels.layout.where[MMPE]].round(4).tolist(),
         lines_db={one.line.kind: round(one.strength * DB_PER_NEPER, 1) for one in lines},
     )
