@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 import antropy
 import numpy as np
 import psutil
+from structlog.testing import capture_logs
 
 from benchmarks.load import (
     BINARY,
@@ -160,23 +161,23 @@ def idle():
 
 
 def writes():
-    """Bytes written in a simulated day of ten sensors, on the second day of their life."""
-    with TemporaryDirectory() as folder:
+    """Bytes written in a simulated day of one sensor, on the second day of its life."""
+    with TemporaryDirectory() as folder, capture_logs():
         config = load_config(write_config(folder, sensors=[SENSORS]))
         core = Gateway(config, Store(Path(folder, "state.db")))
-        machines = {f"s{number}": Simulator(seed=number) for number in range(10)}
+        machine = Simulator()
         for _day in range(2):
             before = psutil.Process().io_counters().write_chars
             # Saving goes by the clock, so two seconds of signal stand for five minutes of it.
             for _ in range(288):
-                for name, machine in machines.items():
-                    core.receive(incoming(name, [machine.frame(2, RPM)]))
-                    machine.wait(298)
+                core.receive(incoming("pump", [machine.frame(2, RPM)]))
+                machine.wait(298)
                 core.readapt_inline()
                 core.take_messages()
                 core.tick(300)
         written = psutil.Process().io_counters().write_chars - before
-    print(f"writes: {written / len(machines) / 1e6:.1f} MB a sensor a day")
+        size = len(core.fleet.named("pump").monitor.save())
+    print(f"writes: {written / 1e6:.1f} MB a sensor a day; its state is {size / 1e3:.0f} kB")
 
 
 MEASURES = {

@@ -40,13 +40,13 @@ def test_a_quiet_sensor_loses_nothing_to_a_flood():
 
 def test_overload_is_shared_in_long_stretches_whose_gaps_are_marked():
     inbox, taken, topics = Inbox(16 * MB), [], [f"s{n}" for n in range(20)]
-    for number in range(3000):
+    for number in range(9000):
         for topic in topics:
             inbox.put(message(topic, number))
         if number % 60 == 0:
             taken += inbox.take()
     shares = Counter(m.topic for m in taken)
-    assert len(taken) < 3000 * 20 / 4
+    assert len(taken) < 9000 * 20 / 4
     assert min(shares[topic] for topic in topics) > 0.8 * max(shares.values())
     for topic in topics:
         own = [m for m in taken if m.topic == topic]
