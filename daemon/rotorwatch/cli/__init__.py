@@ -1,5 +1,6 @@
 """The `rotorwatch` command. Commands import their work lazily, so that help is instant."""
 
+import os
 import sys
 from importlib.metadata import entry_points
 
@@ -33,6 +34,10 @@ def main() -> None:
         app()
     except InputError as error:
         sys.exit(f"rotorwatch: {error}")
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would fail again flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except ModuleNotFoundError as error:
         sys.exit(
             f"rotorwatch: this command needs {error.name}, which comes with an extra:"
