@@ -39,9 +39,8 @@ def curriculum(old: Model, lessons: Sequence[Lesson]) -> tuple[Dataset, Dataset]
         count = max(len(rows), class_size // labels.count(label))
         repeated = np.resize(rows, (count, rows.shape[1]))
         field.append(Dataset.uniform(lesson.learned.spec, repeated, label, FIELD, ""))
-    return _completed(known, field, [_mistakes(lesson, old) for lesson in lessons]), Dataset.joined(
-        field
-    )
+    mistakes = [_mistakes(lesson, old) for lesson in lessons]
+    return _completed(known, field, mistakes), Dataset.joined(field)
 
 
 def _exemplars(bundle: Bundle) -> Dataset:
