@@ -135,4 +135,4 @@ def _draw(axes, timeline: Timeline) -> None:
     for mark in timeline.marks:
         axes.axvline(mark, color="k", linestyle="--", linewidth=0.8)
     axes.set(xlim=(0, end), ylim=(-3, 115), xlabel=timeline.axis, ylabel="health")
-    axes.set_title(timeline.title, fontsize=9, loc="left")
+    axes.set_title(timeline.title, fontsize=9 if len(timeline.title) < 100 else 7, loc="left")

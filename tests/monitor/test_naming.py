@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 
 from rotorwatch.model.diagnosis import diagnose
+from rotorwatch.monitor.lines import lines_of
 from rotorwatch.monitor.messages import Diagnosis
+from rotorwatch.monitor.naming import find_suspect, name_fault
 from rotorwatch.monitor.sensor import SensorMonitor
 from rotorwatch.monitor.settings import MonitorSettings
 from rotorwatch.signals.kinematics import FaultFrequency, bearing_frequencies, single_shaft
+from rotorwatch.signals.window import Context
 from rotorwatch_offline.simulator import Fault, Simulator
 from tests.support.monitoring import INNER, OUTER, PUMP, UNBALANCE, Rig, own_model, shipped_model
 
@@ -175,3 +178,12 @@ def test_a_new_model_s_view_of_a_healthy_machine_is_no_change():
     rig = Rig().commissioned(1000)
     rig.monitor.use_model(own_model())
     assert rig.run(10, 1000) == []
+
+
+@pytest.mark.parametrize(("impacts", "fault"), [(True, "outer_race"), (False, None)])
+def test_a_clear_line_needs_impacts_to_be_named_without_the_model_or_a_baseline(impacts, fault):
+    frame = Simulator().frame(1, 1500, OUTER)
+    lines = lines_of(Context(frame.samples, frame.sample_rate, rpm=1500, kinematics=PUMP))
+    suspect = find_suspect(lines, None, changed=False, impacts=impacts)
+    finding = name_fault(shipped_model(), None, suspect, short=False)
+    assert (finding and finding.fault) == fault

@@ -122,7 +122,7 @@ class Judge:
             change = change_finding(reading, comparison, self.settings.axes)
         elif not comparison and not self.knowledge.dismissed:
             change = _impacts_finding(levels)
-        suspect = find_suspect(lines, comparison, disturbed=excess > 1 or levels.has_impacts)
+        suspect = find_suspect(lines, comparison, excess > 1, levels.has_impacts)
         named = name_fault(model, opinion, suspect, lines.short)
         worst = max(0.0, excess, suspect.excess if suspect else 0.0)
         if named and self._is_dismissed(named) and worst <= 1:

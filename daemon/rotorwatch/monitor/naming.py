@@ -16,11 +16,17 @@ from rotorwatch.signals.kinematics import BEARING_FAULTS
 
 
 class Suspect(NamedTuple):
-    """The strongest visible line. Its `excess` is over 1 if it has left this speed's baseline."""
+    """The strongest visible line.
+
+    Attributes:
+        hammers: Whether it is clear, has no innocent explanation, and comes with impacts.
+        excess: Over 1 if it has left this speed's baseline.
+    """
 
     match: LineEvidence
     evidence: Evidence
     clear: bool
+    hammers: bool
     excess: float
 
     @property
@@ -28,16 +34,20 @@ class Suspect(NamedTuple):
         return self.excess > 1
 
 
-def find_suspect(lines: Lines, comparison: Comparison | None, disturbed: bool) -> Suspect | None:
-    """A line that has an innocent explanation counts only if the signal is `disturbed` too."""
+def find_suspect(
+    lines: Lines, comparison: Comparison | None, changed: bool, impacts: bool
+) -> Suspect | None:
+    """A line that has an innocent explanation counts only with impacts or another change."""
     for index, match in sorted(enumerate(lines.matches), key=lambda pair: -pair[1].strength):
         if not lines.is_visible(match):
             break
-        if disturbed or not lines.is_explained(match):
+        clear, explained = lines.is_clear(match), lines.is_explained(match)
+        if changed or impacts or not explained:
             position = index - len(lines.matches)
             rise = float(comparison.rise[position]) if comparison else None
             excess = float(comparison.excess[position]) if comparison else 0.0
-            return Suspect(match, lines.evidence(match, rise), lines.is_clear(match), excess)
+            hammers = clear and impacts and not explained
+            return Suspect(match, lines.evidence(match, rise), clear, hammers, excess)
     return None
 
 
@@ -57,7 +67,8 @@ def name_fault(
         return None
     kind = suspect.match.line.kind
     agrees = label is not None and without_detail(label) == kind
-    votes = suspect.clear + suspect.risen + (agrees or short)
+    backed = agrees or suspect.hammers
+    votes = suspect.clear + suspect.risen + (backed or short)
     if votes >= 2 and kind in map(without_detail, model.classes):
         return Finding(
             state="alarm",
@@ -65,7 +76,7 @@ def name_fault(
             part=suspect.match.line.part,
             severity="watch",
             evidence=(suspect.evidence,),
-            confirmations=CERTAIN if agrees and suspect.clear and not short else PLAIN,
+            confirmations=CERTAIN if backed and suspect.clear and not short else PLAIN,
         )
     if suspect.risen or votes >= 2:
         return Finding(
