@@ -128,10 +128,10 @@ def memory():
 
 
 def _settled_megabytes(sensors):
-    with gateway(learning_seconds=10, adaptation_seconds=100) as (broker, daemon):
+    with gateway(learning_seconds=10, adaptation_seconds=40) as (broker, daemon):
         load = Load(broker, sensors, as_json=True)
-        speed = 250 / sensors
-        load.run(120 / speed, speed)
+        speed = max(1, 100 / sensors)
+        load.run(60 / speed, speed)
         wait_for_frames(daemon, load.sent)
         wait_until(lambda: not psutil.Process(daemon.process.pid).children(), 600)
         return pss_megabytes(daemon)

@@ -165,7 +165,7 @@ def test_diagnosis_goes_on_past_a_killed_or_hung_worker(broker, tmp_path, misfor
             return daemon.status()["worker_pid"]
 
         worker = psutil.Process(wait_until(worker_after_more_signal))
-        assert worker.nice() == 19
+        assert worker.nice() == min(19, os.nice(0) + 10)
         worker.send_signal(misfortune)
         before = daemon.status()["windows"]
         send(listener, "pump", pump.frames(2, RPM))

@@ -17,7 +17,8 @@ from rotorwatch.service.worker import Job
 _IDLE_SECONDS = 5.0
 # Starting a worker costs more than a round, so in a large fleet the rounds wait to share one.
 _REST_SECONDS_A_SENSOR = 0.3
-_LOWEST_PRIORITY = 19
+# At 19, a busy gateway would starve the worker until it counted as stuck.
+_NICENESS = 10
 # Generous, as a busy gateway leaves the worker little time.
 STUCK_SECONDS = 120.0
 
@@ -80,7 +81,7 @@ class Supervisor:
             # Ctrl-C is for the daemon alone. A new session would escape `nice` by autogrouping.
             process_group=0,
         )
-        os.setpriority(os.PRIO_PROCESS, self._process.pid, _LOWEST_PRIORITY)
+        os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + _NICENESS)
         log.info("worker started", pid=self._process.pid)
         self.socket = zmq.Context.instance().socket(zmq.REQ)
         self.socket.connect(f"ipc://{socket_path(self._state_dir, WORKER_SOCKET)}")
