@@ -88,11 +88,8 @@ class SpeedHistory:
     def _decode(self, payload: bytes, arrival: float) -> tuple[float, float]:
         if len(payload) > _MAX_PAYLOAD_BYTES:
             raise InputError("a speed message may hold at most 1 MiB")
-        message, field, time_field = (
-            parse_json(payload),
-            self._format.field,
-            self._format.time_field,
-        )
+        message = parse_json(payload)
+        field, time_field = self._format.field, self._format.time_field
         if isinstance(message, dict) and not field:
             raise InputError("the speed message is an object: name its field in speed.field")
         speed = as_number(value_at(message, field) if field else message, field or "the speed")

@@ -53,13 +53,12 @@ class JsonDecoder:
     def _optional(
         self, document: dict[str, Any], name: str, convert: Callable[[object, str], T]
     ) -> T | None:
-        """A native field may be absent. One that the config names must be there."""
+        """A native field may be absent or empty. One that the config names must be there."""
         path = getattr(self._fields, name)
-        if path == getattr(_NATIVE, name):
-            value = document.get(path) if path else None
-        else:
-            value = _required(document, path) if path else None
-        return None if value is None else convert(value, path)
+        if not path:
+            return None
+        value = document.get(path) if path == getattr(_NATIVE, name) else _required(document, path)
+        return None if value is None or value == "" else convert(value, path)
 
     def _sample_rate(self, document: dict[str, Any]) -> float | None:
         period = self._optional(document, "sample_period", as_number)

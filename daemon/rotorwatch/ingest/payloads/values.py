@@ -19,7 +19,8 @@ _JSON = msgspec.json.Decoder()
 
 def parse_json(payload: bytes) -> Any:
     try:
-        return _JSON.decode(payload.removeprefix(b"\xef\xbb\xbf"))
+        # Firmware often sends the zero that ends a C string.
+        return _JSON.decode(payload.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\0"))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"it is not valid JSON: {error}") from None
 
@@ -30,8 +31,8 @@ def value_at(node: Any, path: str) -> Any:
     >>> value_at({"data": [{"x": 1}, {"x": 2}]}, "data.x"), value_at({"a": [5, 6]}, "a.1")
     ([1, 2], 6)
     """
-    if not path or (type(node) is dict and path in node):
-        return node[path] if path else None
+    if type(node) is dict and path in node:
+        return node[path]
     key, _, rest = path.partition(".")
     if type(node) is dict:
         node = node.get(key)
@@ -89,17 +90,26 @@ def unix_seconds(stamp: float, unit: str | None) -> float:
 
 
 def as_samples(values: object, name: str) -> Floats:
-    """A flat list of numbers as float32."""
+    """A flat list of numbers as float32. They may be in quotes, as `toFixed` leaves them."""
     if not isinstance(values, list):
         raise InputError(f"{name} is {reprlib.repr(values)}, not a list of numbers")
-    try:
-        # Faster than np.array, and it takes nothing but numbers. Booleans count as those.
-        if not (values and isinstance(values[0], bool)):
-            return np.frombuffer(struct.pack(f"<{len(values)}f", *values), "<f4")
-    except (struct.error, OverflowError):
-        pass
-    index = next(i for i, v in enumerate(values) if type(v) not in (int, float) or abs(v) > 3e38)
+    # Booleans would pass for numbers.
+    if not (values and isinstance(values[0], bool)):
+        for numbers in (values, map(float, values)):
+            try:
+                # Faster than np.array, and it takes nothing but numbers.
+                return np.frombuffer(struct.pack(f"<{len(values)}f", *numbers), "<f4")
+            except (struct.error, OverflowError, TypeError, ValueError):
+                continue
+    index = next(index for index, value in enumerate(values) if not _fits_float32(value))
     raise InputError(f"{name}[{index}] is {reprlib.repr(values[index])}, not a measurement")
+
+
+def _fits_float32(value: object) -> bool:
+    try:
+        return abs(as_number(value, "")) < 3e38
+    except InputError:
+        return False
 
 
 def as_channels(channels: list[Floats], name: str) -> Floats:
