@@ -24,11 +24,15 @@ from rotorwatch.ingest.text import (
 from rotorwatch.signals.kinematics import Kinematics, single_shaft
 
 MAX_MANIFEST_BYTES = 50_000_000
-COLUMNS = (
-    *("path", "domain", "label", "machine", "sample_rate", "rpm", "unit", "channels"),
+_REQUIRED = ("path", "domain")
+_OPTIONAL = (
+    *("label", "machine", "sample_rate", "rpm", "unit", "channels"),
     *("bearing", "bpfo", "bpfi", "bsf", "gear_mesh"),
 )
+COLUMNS = (*_REQUIRED, *_OPTIONAL)
 _UNITS = {"sample_rate": "hz", "rpm": "rpm"}
+# What people and programs write for an empty cell.
+_BLANKS = {"-", "?", "n/a", "#n/a", "nan", "null", "unknown", "unlabeled", "unlabelled"}
 _LISTED_PROBLEMS = 20
 
 
@@ -114,16 +118,19 @@ def _column_names(headings: list[str]) -> list[str]:
     missing = [column for column in COLUMNS if column not in names]
     for name in names:
         if name not in COLUMNS and (meant := get_close_matches(name, missing, 1, 0.75)):
-            raise InputError(f"it has a column {name!r}: did you mean {meant[0]}?")
+            raise InputError(
+                f"it has a column {name!r}: did you mean {meant[0]}? If not, rename it"
+            )
     if "domain" in missing:
         raise InputError("it has no domain column, for each recording's operating condition")
     return names
 
 
 def _entry(row: dict[str, str], folder: Path) -> Entry:
-    for column in ("path", "domain"):
+    for column in _REQUIRED:
         if not row[column]:
             raise InputError(f"{column} is empty")
+    row = row | {column: "" for column in _OPTIONAL if row[column].lower() in _BLANKS}
     for column in COLUMNS:
         if re.search(r"[\x00-\x1f\x7f-\x9f]", row[column]):
             raise InputError(f"{column} is {row[column][:60]!r}, with a control character")
@@ -175,11 +182,13 @@ def _locate(written: str, folder: Path) -> Path:
 
 
 def _in_one_spelling(entries: list[Entry]) -> list[Entry]:
-    """`Pump` and `pump` are one machine, or one domain."""
+    """`Pump` and `pump` are one machine or domain, and `a+b` and `b+a` are one label."""
     spellings: dict[str, str] = {}
+    labels: dict[frozenset[str], str] = {}
     return [
         replace(
             entry,
+            label=entry.label and labels.setdefault(frozenset(entry.label.split("+")), entry.label),
             machine=spellings.setdefault(entry.machine.lower(), entry.machine),
             domain=spellings.setdefault(entry.domain.lower(), entry.domain),
         )

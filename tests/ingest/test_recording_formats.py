@@ -1,3 +1,5 @@
+import json
+import os
 import sys
 import tracemalloc
 
@@ -22,6 +24,7 @@ FORMATS = {
     "float.WAV": (("0", "1"), None, None),
     "named.npz": (("x", "y"), "g", 1500),
     "matrix.npy": (("1", "2"), None, None),
+    "frame.json": (("0", "1"), "g", 1500),
     "struct.mat": (("0", "1"), "g", 1500),
     "v73.mat": (("x", "y"), None, None),
     "table.parquet": (("x", "y"), "g", 1500),
@@ -64,6 +67,36 @@ def test_a_file_that_is_cut_short_is_refused_or_gives_what_it_still_holds(folder
         return
     channels, length = samples.shape
     np.testing.assert_allclose(samples[:, :-1], SIGNAL[:channels, : length - 1], atol=1e-7)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_files_name_need_not_be_utf_8(folder, tmp_path, name):
+    path = tmp_path / (os.fsdecode("Lüfter ".encode("latin-1")) + name)
+    path.write_bytes((folder / name).read_bytes())
+    np.testing.assert_allclose(next(open_recording(path).frames()).samples, SIGNAL, atol=1e-7)
+
+
+def test_a_word_of_a_channels_name_finds_it(tmp_path):
+    variables = {"X097_DE_time": X[:, None], "X097_FE_time": Y[:, None], "X097RPM": 1796}
+    scipy.io.savemat(tmp_path / "97.mat", variables)
+    [frame] = open_recording(tmp_path / "97.mat", RATE, channels=["FE", "de"]).frames()
+    assert frame.rpm == 1796
+    np.testing.assert_allclose(frame.samples, [Y, X], atol=1e-7)
+
+
+def test_a_struct_for_each_channel_gives_its_own_name_and_unit(tmp_path):
+    channels = [("force", "N", Y[:25]), ("phase_current_1", "A", Y), ("vibration_1", "", X)]
+    structs = np.array(channels, [(field, "O") for field in ("Name", "Unit", "Data")])
+    scipy.io.savemat(tmp_path / "a.mat", {"run": {"Y": structs}})
+    recording = open_recording(tmp_path / "a.mat", RATE)
+    assert (recording.channel_names, recording.unit) == (("vibration_1",), None)
+    np.testing.assert_allclose(next(recording.frames()).samples, [X], atol=1e-7)
+
+
+def test_a_null_in_a_json_file_is_refused_with_its_place(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({"x": [*X], "y": [None, *Y[1:]]}))
+    with pytest.raises(InputError, match="sample 0 of channel 1 is nan"):
+        list(open_recording(tmp_path / "a.json", RATE).frames())
 
 
 def test_lvm_segments_that_do_not_follow_each_other_stay_apart(tmp_path):

@@ -49,6 +49,12 @@ SAME_RECORDING = {
     "empty rows": CLEAN.replace("\n", "\n,,\n\n", 30),
     "trailing delimiters": CLEAN.replace("\n", ",,\n"),
     "closing remark": CLEAN + "End of export\n",
+    "closing count": CLEAN + "End of data, 400 samples\n",
+    "settings on one line": "# fs=12800, unit=g\nx,y\n" + table(*SIGNAL),
+    "unit in a setting's name": "fs_kHz: 12.8\nRate: 25\nx [g],y [g]\n" + table(*SIGNAL),
+    "unit in the time's name": "TimeUS,x [g],y [g]\n" + table((TIMES * 1e6).round(), *SIGNAL),
+    "settings beside the units": "Rate,12800\nn,x [g],y [g],Start,Step\nSequence,,,-0.06,7e-5\n"
+    + table(range(400), *SIGNAL),
     "row of units": "t,x,y\ns,g,g\n" + table(TIMES, *SIGNAL),
     "milliseconds": "Time (ms),x (g),y (g)\n" + table(TIMES * 1000, *SIGNAL),
     "rounded times": "time,x [g],y [g]\n" + table(TIMES.round(4), *SIGNAL),
@@ -114,7 +120,7 @@ def test_compressed_text_and_text_without_a_suffix_are_read(read, tmp_path):
 
 
 def test_channels_are_chosen_by_name_or_by_column_in_the_order_given(read):
-    for channels in ["Y", "x [g]"], ["2", "1"]:
+    for channels in ["Y", "x [g]"], ["2", "1"], ["2.0", "1.0"]:
         recording = read(CLEAN, channels=channels)
         np.testing.assert_array_equal(samples_of(recording), SIGNAL[::-1].astype("f4"))
 
@@ -131,6 +137,26 @@ def test_a_speed_column_gives_each_frame_its_speed(read):
     )
     assert (recording.channel_names, recording.rpm) == (("x",), 1500)
     assert [frame.rpm for frame in recording.frames(200)] == [1200, 1800]
+
+
+@pytest.mark.parametrize(
+    ("heading", "value"),
+    [("shaft_speed_hz", 25), ("Drehzahl [U/min]", 1500), ("Motor speed (rad/s)", 50 * np.pi)],
+)
+def test_a_speed_column_may_be_in_any_usual_unit(read, heading, value):
+    recording = read(f"time,x,{heading}\n" + table(TIMES, SIGNAL[0], value + SIGNAL[1] / 1000))
+    assert (recording.channel_names, round(recording.rpm)) == (("x",), 1500)
+
+
+def test_a_rating_or_a_channels_name_is_not_taken_for_the_speed(read):
+    recording = read("Max RPM,3600\nRPM,1490\ntime,run_1500rpm\n" + table(TIMES, SIGNAL[0]))
+    assert (recording.channel_names, recording.rpm) == (("run_1500rpm",), 1490)
+
+
+@pytest.mark.parametrize("names", ["ax,gx", "Vibration,Voltage", "x,motor_temp", "x,oil pressure"])
+def test_other_quantities_are_told_from_vibration_by_their_names(read, names):
+    recording = read(f"time,{names}\n" + table(TIMES, *SIGNAL))
+    np.testing.assert_array_equal(samples_of(recording), SIGNAL[:1].astype("f4"))
 
 
 def test_the_capture_time_comes_from_the_table_or_else_from_the_name(read):
@@ -153,6 +179,8 @@ def replacing_line(number, text):
         ("time,x\n", {}, "no table of numbers"),
         (table(*SIGNAL), {}, "give --sample-rate"),
         (CLEAN, {"sample_rate": 48000}, "own sample rate is 12800 Hz, but 48000"),
+        (CLEAN.replace("[g]", "[mm/s]"), {"unit": "g"}, "own unit is mm/s, but g"),
+        ("de_x,de_y\n" + table(*SIGNAL), {"channels": ["de"]}, "several channels named 'de'"),
         (CLEAN, {"channels": ["0"]}, "column '0' holds time"),
         (
             CLEAN,

@@ -38,6 +38,7 @@ SAME_MANIFEST = {
     .replace("path", "PATH")
     .replace("a.npy,outer_race:7mil+ball,pump,slow", "A.NPY,Outer Race:7mil + Ball,Pump,SLOW"),
     "normal": CLEAN.replace("healthy", "Normal"),
+    "marks for empty cells": CLEAN.replace(",,pump,fast,,,,,", ",?,pump,fast,NaN,n/a,-,,"),
     "notes": CLEAN.replace("gear_mesh", "gear_mesh,comment").replace("10.5", '10.5,"a, b"'),
 }
 
@@ -56,6 +57,11 @@ def test_an_entry_opens_with_its_own_settings(read):
     recording = read(CLEAN)[0].open()
     assert (recording.sample_rate, recording.rpm) == (12000, 900.5)
     assert recording.channel_names == ("1", "0")
+
+
+def test_a_compound_label_is_the_same_in_any_order(read):
+    entries = read("path,domain,label\nSüd/a.npy,a,gear+ball\nSüd/a.npy,a,ball+gear")
+    assert [entry.label for entry in entries] == ["gear+ball", "gear+ball"]
 
 
 def test_every_bad_row_is_reported_with_its_line(read, tmp_path):

@@ -1,5 +1,7 @@
 """Writes two channels, shape (2, n), in each format that rotorwatch reads."""
 
+import json
+
 import h5py
 import nptdms
 import numpy as np
@@ -38,6 +40,11 @@ def write_npz(path, signal):
 
 def write_npy(path, signal):
     np.save(path, np.column_stack([times_of(signal), signal[0], signal[1]]))
+
+
+def write_json(path, signal):
+    frame = {"seq": 4, "sample_rate": RATE, "rpm": 1500, "unit": "g", "samples": signal.tolist()}
+    path.write_text(json.dumps(frame))
 
 
 def write_mat(path, signal):
@@ -128,6 +135,7 @@ WRITERS = {
     "float.WAV": write_wav,
     "named.npz": write_npz,
     "matrix.npy": write_npy,
+    "frame.json": write_json,
     "struct.mat": write_mat,
     "v73.mat": write_mat73,
     "table.parquet": write_parquet,

@@ -8,14 +8,16 @@ import numpy as np
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.contents import Column, split_unit
 from rotorwatch.ingest.facts import RATE_NAME, SPEED_NAME, is_frequency, is_named, stated_rate
+from rotorwatch.ingest.text import snake_case
 from rotorwatch.ingest.timing import HEAD, is_axis
 from rotorwatch.signals.frame import MAX_CHANNELS
 from rotorwatch.signals.units import g_per_unit
 
 _OTHER_QUANTITY = (
     rf"{SPEED_NAME}|{RATE_NAME}|.*(tach|temperature|keyphas|torque|current|battery|humidity).*"
-    r"|gyro.*|(temp|load|label|class|fault|trigger|status|id)[cf\d]?"
+    r"|.*pressure|gyro.*|(.*temp|rate|load|label|class|fault|trigger|status|id)[cf\d]?"
 )
+_VIBRATION = r".*(accel|vib).*|acc(?!u).*|.*acc|a[xyz]"
 _LISTED = 24
 
 
@@ -43,8 +45,11 @@ def _look_up(columns: list[Column], name: str) -> list[Column]:
     found = [column for column in columns if name and name in _names(column)] or [
         column for column in columns if name and name.lower() in map(str.lower, _names(column))
     ]
-    if not found and re.fullmatch(r"[0-9]{1,9}", name):
-        found = columns[int(name) : int(name) + 1]
+    # pandas writes a column of numbers that has empty cells as 0.0, 1.0.
+    if number := re.fullmatch(r"([0-9]{1,9})(\.0)?", name):
+        found = found or columns[int(number[1]) :][:1]
+    else:
+        found = found or _with_words(columns, name)
     if not found:
         raise _choice_needed(f"it has no channel {name!r}", columns)
     if not (signals := [column for column in found if _is_signal(column)]):
@@ -52,6 +57,15 @@ def _look_up(columns: list[Column], name: str) -> list[Column]:
     if len({column.group for column in signals}) > 1:
         raise _choice_needed(f"it has several channels named {name!r}", columns)
     return signals
+
+
+def _with_words(columns: list[Column], words: str) -> list[Column]:
+    """`DE` finds `X097_DE_time`, if it finds no other name."""
+    pattern = f"_{snake_case(words)}_"
+    found = [column for column in columns if words and pattern in f"_{snake_case(column.name)}_"]
+    if len({column.name for column in found}) > 1:
+        raise _choice_needed(f"it has several channels named {words!r}", columns)
+    return found
 
 
 def _names(column: Column) -> list[str]:
@@ -64,9 +78,12 @@ def _is_signal(column: Column) -> bool:
 
 def _vibration(columns: list[Column]) -> list[Column]:
     chosen = [column for column in columns if _is_signal(column)]
-    chosen = [column for column in chosen if g_per_unit(column.unit)] or [
-        column for column in chosen if not is_named(_OTHER_QUANTITY, split_unit(column.name)[0])
-    ]
+    possible = [column for column in chosen if not _is_called(_OTHER_QUANTITY, column)]
+    chosen = (
+        [column for column in chosen if g_per_unit(column.unit)]
+        or [column for column in possible if _is_called(_VIBRATION, column)]
+        or possible
+    )
     if len(chosen) > 1:
         chosen = [column for column in chosen if not _has_two_levels(column)] or chosen
     if not chosen:
@@ -74,6 +91,10 @@ def _vibration(columns: list[Column]) -> list[Column]:
     if len({column.group for column in chosen}) > 1:
         raise _choice_needed("it holds several recordings", columns)
     return chosen
+
+
+def _is_called(pattern: str, column: Column) -> bool:
+    return is_named(pattern, split_unit(column.name)[0])
 
 
 def _has_two_levels(column: Column) -> bool:

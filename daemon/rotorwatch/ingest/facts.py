@@ -19,12 +19,21 @@ SECONDS_IN = {
     **dict.fromkeys(["us", "µs", "μs", "usec", "micros", "microseconds"], 1e-6),
     **dict.fromkeys(["ns", "nanoseconds"], 1e-9),
 }
-RPM_IN = {"": 1.0, "rpm": 1.0, "1/min": 1.0, "r/min": 1.0, "hz": 60.0, "rps": 60.0}
+RPM_IN = {
+    **dict.fromkeys(["", "rpm", "1/min", "r/min", "rev/min", "u/min"], 1.0),
+    **dict.fromkeys(["hz", "rps"], 60.0),
+    "rad/s": 30 / math.pi,
+}
 _HERTZ_IN = {"": 1.0, "hz": 1.0, "s/s": 1.0, "sps": 1.0, "samples/s": 1.0, "khz": 1e3, "ks/s": 1e3}
 
 # Each is matched against a name in lower case, without punctuation.
-SPEED_NAME = r".*rpm|(nicm|shaft|motor|rotation|rotational|rotating|running)?speed"
-RATE_NAME = r"(fs|sr|odr|rate|srate|(sample|sampling)(rate|freq|frequency))(hz)?"
+_SPEED_SETTING = (
+    r"(?!max|min|rated).*rpm|drehzahl"
+    r"|(nicm|shaft|motor|rotation|rotational|rotating|running)?speed(hz|rps)?"
+)
+# A series called `normal_1500rpm` is vibration at that speed.
+SPEED_NAME = rf"(?!.*\d{{3}}rpm)({_SPEED_SETTING})"
+RATE_NAME = r"(fs|sr|odr|s?rate|(sample|sampling)(rate|freq|frequency))(k?hz)?"
 _PERIOD_NAME = r"dt|delta[tx]|wfincrement|(sample|sampling)(interval|period)"
 _UNIT_NAME = r"y?units?"
 _TIME_NAME = r"(wf)?starttime|datetime|timestamp|date|start|time"
@@ -39,6 +48,18 @@ def is_named(pattern: str, name: str) -> bool:
     return re.fullmatch(pattern, re.sub(r"[\W_]", "", name.lower())) is not None
 
 
+def factor_of(name: str, unit: str | None, factors: Mapping[str, float]) -> float | None:
+    """The factor for a quantity's unit, which may instead be the last word of its name.
+
+    >>> factor_of("TimeUS", None, SECONDS_IN), factor_of("speed", "m/s", RPM_IN)
+    (1e-06, None)
+    """
+    if unit:
+        return factors.get(unit.lower())
+    last_word = re.split(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z])", name)[-1]
+    return factors.get(last_word.lower(), factors.get(""))
+
+
 def is_frequency(axis_name: str) -> bool:
     return is_named(r"(f|freq|frequency)(k?hz)?", axis_name)
 
@@ -51,8 +72,8 @@ def stated_rate(facts: Facts) -> float | None:
     """
     periods = _quantities(facts, _PERIOD_NAME, {"": 1.0} | SECONDS_IN, (0, 1))
     rates = [*_quantities(facts, RATE_NAME, _HERTZ_IN, RATE_RANGE), *map(rate_of_period, periods)]
-    # A low "rate" may be the shaft's.
-    return min(rates, key=lambda rate: rate < RATE_RANGE[0], default=None)
+    # A low "rate" is the shaft's, or is in kHz.
+    return next((rate for rate in rates if rate >= RATE_RANGE[0]), None)
 
 
 @lru_cache(maxsize=64)
@@ -72,7 +93,7 @@ def nominal_rate(rate: float, tolerance: float) -> float:
 
 
 def stated_rpm(facts: Facts) -> float | None:
-    return next(_quantities(facts, SPEED_NAME, RPM_IN, RPM_RANGE), None)
+    return next(_quantities(facts, _SPEED_SETTING, RPM_IN, RPM_RANGE), None)
 
 
 def stated_unit(facts: Facts) -> str | None:
@@ -114,7 +135,7 @@ def _quantities(
 ) -> Iterator[float]:
     for key, value, unit in _matching(facts, pattern):
         match = re.fullmatch(r"([\d.,]+(?:[eE][-+]?\d+)?)\s*(\S*)", str(value).strip())
-        factor = match and factors.get((match[2] or unit or "").lower())
+        factor = match and factor_of(key, match[2] or unit, factors)
         if not match or not factor:
             continue
         was_typed = factor == 1 and isinstance(value, str)

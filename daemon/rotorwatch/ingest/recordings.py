@@ -22,6 +22,8 @@ from rotorwatch.signals.window import WINDOW_SAMPLES
 _FRAME_SAMPLES = 32 * WINDOW_SAMPLES
 # A given rate may correct the file's by this share; beyond it, one of the two is a mistake.
 _RATE_AGREEMENT = 0.05
+# A given unit may stand in for volts or counts, but not for a velocity or a displacement.
+_NOT_ACCELERATION = {"mm/s", "m/s", "in/s", "ips", "mm", "µm", "um", "mil", "mils"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,10 +145,12 @@ def _recording(
 
 
 def _facts_for(channel: Column, contents: Contents, beside: list[Column]) -> dict[str, object]:
-    """The nearest first: the channel's own, its group's, then the rest of the file's."""
+    """The nearest first: the channel's own, its group's, then those of no other group."""
+    others = {column.group for column in contents.columns} - {"", channel.group}
+    shared = {k: v for k, v in contents.facts.items() if k.rpartition("/")[0] not in others}
     in_group = {k: v for k, v in contents.facts.items() if k.startswith(f"{channel.group}/")}
     rates = {c.name: c.values[:1][0] for c in beside if facts.is_named(facts.RATE_NAME, c.name)}
-    return channel.facts | in_group | contents.facts | rates | channel.facts
+    return channel.facts | in_group | shared | rates | channel.facts
 
 
 def _name(column: Column, columns: list[Column]) -> str:
@@ -158,7 +162,7 @@ def _agreed_rate(own: float | None, given: float | None) -> float:
     if given is None:
         if own is None:
             raise InputError(
-                "it states no sample rate, and has no time in seconds that gives one: give"
+                "it states no sample rate in Hz, and has no time in seconds that gives one: give"
                 " --sample-rate (in a manifest, the sample_rate column)"
             )
         return check_rate(own)
@@ -171,7 +175,7 @@ def _agreed_rate(own: float | None, given: float | None) -> float:
 
 def _speeds(columns: list[Column]) -> Floats | None:
     for column in columns:
-        factor = facts.RPM_IN.get((column.unit or "").lower())
+        factor = facts.factor_of(column.name, column.unit, facts.RPM_IN)
         named = facts.is_named(facts.SPEED_NAME, split_unit(column.name)[0])
         if factor and named:
             return np.asarray(np.abs(column.values[:] * factor), float)
@@ -180,6 +184,8 @@ def _speeds(columns: list[Column]) -> Floats | None:
 
 def _common_unit(units: list[str | None], given: str | None) -> tuple[str | None, list[float]]:
     """One unit for all channels, and the gain that brings each to it."""
+    if g_per_unit(given) and (stated := _NOT_ACCELERATION.intersection(units)):
+        raise InputError(f"its own unit is {stated.pop()}, but {given} was given: leave that out")
     units = [unit.lower() if unit and g_per_unit(unit) else given or unit for unit in units]
     if len(set(units)) == 1:
         return units[0], [1.0] * len(units)

@@ -1,13 +1,12 @@
 """Columns of time or sample numbers, and the rate and gaps that they show."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.contents import Column
-from rotorwatch.ingest.facts import SECONDS_IN, is_named, nominal_rate
+from rotorwatch.ingest.facts import SECONDS_IN, factor_of, is_named, nominal_rate
 from rotorwatch.signals.frame import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 
 # Enough of a column to tell what it is.
@@ -63,9 +62,8 @@ def _is_time(column: Column) -> bool:
 
 
 def _seconds_per_unit(column: Column) -> float:
-    unit = column.unit or re.split(r"[\W_]+", column.name)[-1]
-    if unit.lower() in SECONDS_IN:
-        return SECONDS_IN[unit.lower()]
+    if seconds := factor_of(column.name, column.unit, SECONDS_IN):
+        return seconds
     # Unix time in a finer unit betrays itself by its size.
     first = float(column.values[:1][0])
     return next((unit for unit in (1e-9, 1e-6, 1e-3) if first * unit > EARLIEST_UNIX_TIME), 1.0)

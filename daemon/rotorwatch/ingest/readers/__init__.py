@@ -9,6 +9,7 @@ from rotorwatch.ingest.contents import Contents, check_size
 # Imported on demand, since their libraries are large. Any other suffix is read as text.
 _READERS = {
     ".flac": "wav",
+    ".json": "json_files",
     ".lvm": "lvm",
     ".mat": "matlab",
     ".npy": "numpy_files",

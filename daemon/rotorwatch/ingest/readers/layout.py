@@ -98,10 +98,9 @@ def first_sample_row(rows: list[str], layout: Layout) -> int:
     for index, row in enumerate(rows):
         kinds = kinds_of(row, layout.delimiter)
         begins_alike = kinds.startswith(layout.kinds.partition("n")[0] + "n")
-        mostly_numbers = kinds.count("n") > max(1, len(layout.numeric) / 2)
-        if not (begins_alike or mostly_numbers) or (
-            index == start and _counts_columns(row, layout)
-        ):
+        mostly_numbers = kinds.count("n", 0, len(layout.kinds)) > max(1, len(layout.numeric) / 2)
+        is_heading = index == start and _counts_columns(row, layout)
+        if is_heading or not (begins_alike or mostly_numbers):
             start, whole = index + 1, 0
         elif (whole := whole + (kinds == layout.kinds)) == 3:
             break

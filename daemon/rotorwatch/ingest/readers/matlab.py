@@ -22,6 +22,9 @@ def read(path: Path) -> Contents:
 
 def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
+        # Recorders such as dSPACE's save a struct for each channel, with its name in a field.
+        if "Data" in value and isinstance(value.get("Name"), str):
+            value[value["Name"] or "Data"] = value.pop("Data")
         for name, field in value.items():
             if not name.startswith("__"):
                 yield from _leaves(f"{path}/{name}" if path else name, field)

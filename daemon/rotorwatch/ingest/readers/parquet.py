@@ -15,7 +15,7 @@ from rotorwatch.ingest.contents import (
 
 
 def read(path: Path) -> Contents:
-    with pyarrow.parquet.ParquetFile(path) as file:
+    with path.open("rb") as stream, pyarrow.parquet.ParquetFile(stream) as file:
         check_size(4 * file.metadata.num_rows * file.metadata.num_columns)
         table = file.read()
     columns = []

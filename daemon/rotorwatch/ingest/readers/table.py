@@ -1,6 +1,7 @@
 """A table of samples in lines of text, below any titles, settings and headings."""
 
 import re
+from itertools import chain
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def read_table(lines: list[str]) -> Contents:
     first = first_sample_row(rows, layout)
     preamble = rows[:first]
     body = [row for row in rows[first:] if row[0] != "#" or _ERROR_CELL.match(row)]
-    while not re.search(r"\d", body[-1]) and "n" not in kinds_of(body[-1], layout.delimiter):
+    while not re.match(r"\W*\d", body[-1]) and "n" not in kinds_of(body[-1], layout.delimiter):
         body.pop()  # A closing remark.
     headings = _headings(preamble, layout)
     table = _numbers(body, layout, lines)
@@ -75,14 +76,18 @@ def _heading_cells(row: str, layout: Layout) -> list[str]:
 
 
 def settings_in(rows: list[str], delimiter: str | None) -> dict[str, object]:
-    """Lines such as `Sample rate: 12000 Hz` and `Speed;1797;rpm`."""
+    """Lines such as `Sample rate: 12000 Hz`, `Speed;1797;rpm` and `fs=12000, unit=g`."""
     settings: dict[str, object] = {}
-    for row in rows:
+    for row in chain.from_iterable(map(_each_setting, rows)):
         cells = split_cells(row, delimiter or ("\t" if re.search("[:=]", row) else ","))
         text = "\t".join(filter(None, cells)).lstrip("#% ")
         if match := re.fullmatch(r"([^:=\t]+)[:=\t\s]*[:=\t]\s*(.+)", text):
             settings[match[1].strip().replace("/", " per ")] = match[2].replace("\t", " ")
     return settings
+
+
+def _each_setting(row: str) -> list[str]:
+    return re.split(r"[,;\s]+(?=\w+ ?=)", row) if row.count("=") > 1 else [row]
 
 
 def _load(body: list[str], layout: Layout, columns: list[int], kind: type) -> np.ndarray:

@@ -1,5 +1,6 @@
 """WAV and FLAC, read a block at a time."""
 
+import os
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,13 +13,14 @@ from rotorwatch.ingest.contents import Column, Contents
 
 
 def read(path: Path) -> Contents:
-    info = soundfile.info(path)
+    name = os.fsencode(path)  # The library would refuse a name that is not UTF-8.
+    info = soundfile.info(name)
 
     @lru_cache(maxsize=1)  # The channels ask for the same block in turn.
     def block(start: int, stop: int) -> Floats:
         try:
             samples: Floats = soundfile.read(
-                path, start=start, stop=stop, dtype="float32", always_2d=True
+                name, start=start, stop=stop, dtype="float32", always_2d=True
             )[0]
         except soundfile.LibsndfileError as error:
             raise InputError(f"it is damaged after sample {start}: {error.error_string}") from None

@@ -15,7 +15,8 @@ _MIN_ROWS = 64
 
 
 def read(path: Path) -> Contents:
-    workbook = CalamineWorkbook.from_path(path)
+    with path.open("rb") as stream:
+        workbook = CalamineWorkbook.from_filelike(stream)
     sheets = {name: _lines(workbook, name) for name in workbook.sheet_names}
     enough = min(_MIN_ROWS, max(map(len, sheets.values())))
     tables = [name for name, lines in sheets.items() if len(lines) >= enough]
