@@ -88,7 +88,6 @@ def test_a_fault_comes_with_its_line(verdicts, fault, hertz):
         ({"alter": np.zeros_like}, "sensor_fault", "flat"),
         ({"alter": lambda x: x.clip(-0.1, 0.1)}, "sensor_fault", "clipped"),
         ({"alter": lambda x: x.round()}, "sensor_fault", "rounded"),
-        ({"seconds": 0.2}, "unknown", "too short"),
     ],
 )
 def test_an_unusable_recording_gets_its_cause_and_no_verdict(verdicts, recording, label, cause):
@@ -96,6 +95,29 @@ def test_an_unusable_recording_gets_its_cause_and_no_verdict(verdicts, recording
 
     assert (verdict["label"], verdict["state"], verdict["confidence"]) == (label, label, 0)
     assert cause in verdict["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("faults", "rpm", "label", "state", "note"),
+    [
+        ([OUTER_RACE], 1500, "outer_race", "alarm", "a faint fault may be missed"),
+        ([], 1500, "healthy", "healthy", "a faint fault may be missed"),
+        ([Fault("cage", 3)], 1500, "unknown", "warning", "too short to name a fault"),
+        ([], 300, "unknown", "unknown", "faults cannot be named"),
+    ],
+)
+def test_a_short_recording_says_as_much_as_it_shows(verdicts, faults, rpm, label, state, note):
+    [verdict] = verdicts(record("a.wav", *faults, seconds=0.3, rpm=rpm), rpm=rpm)
+
+    assert (verdict["label"], verdict["state"]) == (label, state)
+    assert note in verdict["notes"][-1]
+
+
+@pytest.mark.parametrize("gain", [1e-9, 1e9])
+def test_the_scale_of_a_recording_without_a_unit_does_not_matter(verdicts, gain):
+    files = [record(f"{len(f)}.wav", *f, alter=lambda x: gain * x) for f in ([], [OUTER_RACE])]
+
+    assert [one["label"] for one in verdicts(*files, unit=None)] == ["healthy", "outer_race"]
 
 
 def test_a_stop_within_a_recording_is_left_out(verdicts):
@@ -146,6 +168,28 @@ def test_a_baseline_may_be_short_and_from_another_speed(verdicts):
     [verdict] = verdicts(record("a.wav", seed=1), baseline=baseline, baseline_rpm=1800)
 
     assert (verdict["state"], verdict["notes"]) == ("healthy", [])
+
+
+def test_a_louder_shaft_at_another_speed_than_the_baselines_is_only_noted(verdicts):
+    options = {"baseline": record("healthy.wav", rpm=1800), "baseline_rpm": 1800}
+
+    [verdict] = verdicts(record("a.wav", Fault("unbalance", 2), seed=1), **options)
+
+    assert (verdict["state"], verdict["hint"], verdict["evidence"]) == ("healthy", None, [])
+    assert re.fullmatch("velocity at 1x is .* may be only a resonance", verdict["notes"][0])
+
+
+def test_a_change_is_shown_where_the_rate_is_too_low_to_name_a_fault(verdicts):
+    slow = {"seconds": 10, "sample_rate": 1000}
+    baseline = record("healthy.wav", **slow)
+
+    [verdict] = verdicts(record("a.wav", Fault("unbalance"), seed=1, **slow), baseline=baseline)
+
+    assert [verdict[key] for key in ("label", "state", "hint")] == [
+        "unknown",
+        "warning",
+        "unbalance",
+    ]
 
 
 def test_a_recording_far_below_its_baseline_is_stopped_unless_it_shows_a_line(verdicts):
@@ -234,7 +278,7 @@ def test_the_report_draws_the_trend_and_the_evidence(snapshots):
 def test_a_report_can_be_made_of_recordings_that_have_no_verdict():
     files = [
         record("flat.wav", alter=np.zeros_like),
-        record("short.wav", seconds=0.2),
+        record("slow.wav", seconds=3, sample_rate=1000),
         Path("gone"),
     ]
 

@@ -30,8 +30,8 @@ from rotorwatch.signals.kinematics import Kinematics
 from rotorwatch.signals.units import g_per_unit
 from rotorwatch.signals.window import WINDOW_SAMPLES, Context
 
-# With fewer turns, a fault's line and its neighbours' share bins of the envelope spectrum.
-_FEWEST_TURNS = 8
+# In fewer turns a line that is found is real, but many a fault's line is not found.
+_TURNS_TO_RULE_OUT = 8
 _BASELINE_CONTEXTS = 60
 
 
@@ -116,23 +116,30 @@ class Examiner:
         context = self.context_at(recording, at_seconds)
         opinion = self._opinion(tally, label, probabilities[label])
         judgement = self._judgement(self._judge(recording), context, opinion)
-        measured = replace(blank, measurements=_measurements(judgement, at_seconds))
-        turns = bearing_turns(context.duration, context.rpm, self.kinematics)
-        if is_portable(self.model.spec) and 0 < turns < _FEWEST_TURNS:
-            return replace(measured, notes=[f"too short to name a fault: {_turns_text(turns)}"])
+        judgement, doubts = _without_resonances(judgement)
+        finding = judgement.finding
+        measured = replace(
+            blank,
+            state="warning" if finding else "unknown",
+            evidence=finding.evidence if finding else (),
+            hint=finding.hint if finding else None,
+            measurements=_measurements(judgement, at_seconds),
+        )
         if problem := naming_problem(context, self.model.spec):
             return replace(measured, notes=[f"faults cannot be named: {problem}"])
+        turns = bearing_turns(context.duration, context.rpm, self.kinematics)
+        unexplained = finding and not faults_in(label)
+        if unexplained and is_portable(self.model.spec) and 0 < turns < _TURNS_TO_RULE_OUT:
+            return replace(measured, notes=[f"too short to name a fault: {_turns_text(turns)}"])
 
-        finding, state = judgement.finding, _outcome(label, judgement)
+        state = _outcome(label, judgement)
         return replace(
             measured,
             label=label,
             confidence=probabilities[label],
             state="warning" if state == "healthy" and tally.other_faults(label) else state,
             probabilities=probabilities,
-            evidence=finding.evidence if finding else (),
-            hint=finding.hint if finding else None,
-            notes=[*tally.exceptions(label), *self._caveats(label, judgement, turns)],
+            notes=[*tally.exceptions(label), *doubts, *self._caveats(label, judgement, turns)],
         )
 
     def _caveats(self, label: str, judgement: Judgement, turns: float) -> Iterator[str]:
@@ -160,8 +167,6 @@ class Examiner:
             features=rows.mean(axis=0),
             fault=label if faults_in(label) else None,
             confidence=confidence,
-            # The baseline's levels are learned without the model, so its doubt is no change.
-            fault_probability=0.0,
         )
 
     def _judge(self, recording: Recording) -> Judge:
@@ -191,6 +196,18 @@ class Examiner:
 def axes_of(channels: tuple[str, ...]) -> tuple[str, ...]:
     """How evidence and plots name a recording's channels. A single one needs no name."""
     return tuple(f"channel {name}" for name in channels) if len(channels) > 1 else ()
+
+
+def _without_resonances(judgement: Judgement) -> tuple[Judgement, list[str]]:
+    """Against another speed's baseline, a rise in velocity is a note and no finding."""
+    finding, comparison = judgement.finding, judgement.comparison
+    if not finding or finding.fault or not comparison or comparison.own:
+        return judgement, []
+    tones = [one for one in finding.evidence if one.name.startswith("velocity")]
+    others = tuple(one for one in finding.evidence if one not in tones)
+    rest = replace(finding, evidence=others, hint=None) if others else None
+    doubts = [f"{one.text}, which at another speed may be only a resonance" for one in tones]
+    return judgement._replace(finding=rest), doubts
 
 
 def _outcome(label: str, judgement: Judgement) -> Outcome:

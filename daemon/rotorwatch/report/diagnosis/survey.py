@@ -89,7 +89,8 @@ def obstacle_in(context: Context, judge: Judge) -> Obstacle | None:
 
 def _standstill(context: Context, judge: Judge) -> Unusable | None:
     if context.unit == "g" and context.samples.std(axis=1).max() < _AT_REST_G:
-        return Unusable("stopped", f"the vibration is under {_AT_REST_G} g RMS, as at rest")
+        cause = f"the vibration is under {_AT_REST_G} g RMS, as at rest (or the unit is wrong)"
+        return Unusable("stopped", cause)
     # Screening measures every level, which is worth its time only against a baseline.
     found = judge.screen(context) if judge.knowledge.baseline.regimes else None
     return found if isinstance(found, Unusable) and found.kind == "stopped" else None

@@ -35,7 +35,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
 
     Attributes:
         label: The class with the highest mean probability, which is its `confidence`. Where there
-            is no diagnosis, it repeats `state` and the confidence is 0.
+            is no diagnosis, it is `stopped`, `sensor_fault` or `unknown`, and the confidence is 0.
         state: `alarm` is a fault that the evidence backs; `warning` is a doubtful one, or a change
             that no class explains.
         notes: Why there is no diagnosis, or what limits it.
@@ -69,11 +69,8 @@ class Verdict(Struct, frozen=True, kw_only=True):
         if self.state == UNKNOWN:
             return "No verdict"
         if self.state == "warning":
-            return (
-                "Abnormal, no fault named"
-                if not faults_in(self.label)
-                else f"Possibly {fault_name(self.label)}"
-            )
+            named = self.diagnosed and faults_in(self.label)
+            return f"Possibly {fault_name(self.label)}" if named else "Abnormal, no fault named"
         return capitalised(fault_name(self.label))
 
     @property
