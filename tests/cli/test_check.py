@@ -38,6 +38,14 @@ def test_it_says_whether_bursts_suffice(capsys, burst_samples, verdict):
     assert ("A plain fault is named after" in printed) == (burst_samples == 16384)
 
 
+@pytest.mark.parametrize(("unit", "warned"), [("m/s^2", False), ("counts", True)])
+def test_it_says_when_limits_lack_a_unit(capsys, tmp_path, unit, warned):
+    sensor = f'topic = "v/{{sensor}}"\niso_class = "medium_rigid"\nunit = "{unit}"'
+    (tmp_path / "a.toml").write_text(f'mqtt.url = "mqtt://127.0.0.1"\n[[sensors]]\n{sensor}')
+    check(tmp_path / "a.toml")
+    assert ("! iso_class and limits do nothing" in capsys.readouterr().out) == warned
+
+
 def test_a_saved_payload_is_described(capsys, tmp_path):
     (tmp_path / "frame").write_bytes(frame(time=1767225600000, seq=3, sample_rate=12800))
     check(SHORT_FORM, payload=tmp_path / "frame")

@@ -16,11 +16,13 @@ from rotorwatch.ingest.limits import MAX_PAYLOAD_BYTES
 from rotorwatch.model.inference import load_model
 from rotorwatch.monitor.outlook import outlook
 from rotorwatch.monitor.quality import check_signal
+from rotorwatch.monitor.settings import Limits
 from rotorwatch.service.config import Config
 from rotorwatch.service.listening import Heard
 from rotorwatch.service.routing import Router, Sensor
 from rotorwatch.signals.continuity import follows
 from rotorwatch.signals.frame import Frame
+from rotorwatch.signals.units import ACCELERATION_UNITS, g_per_unit
 from rotorwatch.signals.window import WINDOW_SAMPLES, Context
 
 _load_model = cache(load_model)
@@ -71,17 +73,14 @@ class Checkup:
     def configured_sensors(self) -> None:
         patterns = [entry.topic for entry in self._config.sensors if "{" in entry.topic]
         known = self.router.known_topics()
+        unnamed = "other sensors" if known else "sensors"
         for topic in known + patterns:
             given = self.router.entry_on(topic).payload
             for sensor in self.router.sensors_on(topic):
-                name = (
-                    sensor.name
-                    if topic not in patterns
-                    else "other sensors"
-                    if known
-                    else "sensors"
-                )
+                name = unnamed if topic in patterns else sensor.name
                 self._section(f"{name}: {given.format} frames on {topic}", _setup(sensor))
+                # Without a unit in the config, the frames may bring one.
+                self._indent(_unit_problem(sensor, given.unit) if given.unit else [])
                 channels = len(sensor.channels) or given.channels
                 self._indent(
                     _verdict(sensor, given.sample_rate, sensor.rpm, channels, self._rhythm)
@@ -150,6 +149,7 @@ class Checkup:
         for name, seen in self._seen.items():
             frame, rhythm = seen.latest, seen.rhythm(self._rhythm)
             self._section(f"{name}: outlook", _setup(seen.sensor, frame.rpm))
+            self._indent(_unit_problem(seen.sensor, frame.unit))
             self._indent(
                 _verdict(seen.sensor, frame.sample_rate, frame.rpm, frame.channels, rhythm)
             )
@@ -177,6 +177,12 @@ def _setup(sensor: Sensor, rpm: float | None = None) -> Iterator[str]:
         kind = "" if line.kind == "shaft" else f"{line.kind} "
         parts.setdefault(line.part, []).append(f"{kind}{line.order:.4g}x{hertz}")
     yield from (f"{part}: {', '.join(lines)}" for part, lines in parts.items())
+
+
+def _unit_problem(sensor: Sensor, unit: str | None) -> Iterator[str]:
+    settings = sensor.settings
+    if (settings.iso_class or settings.limits != Limits()) and not g_per_unit(unit):
+        yield f"! iso_class and limits do nothing unless unit is {' or '.join(ACCELERATION_UNITS)}"
 
 
 def _frame(frame: Frame) -> Iterator[str]:

@@ -212,13 +212,12 @@ class Router:
             machine = self._config.machines[name]
             speed = {"speed": machine.speed.filled({"machine": name})} if machine.speed else {}
             axes = [entry.axes[c] for c in point.channels if c < len(entry.axes)]
+            lines = machine.kinematics(point.bearings) if machine.shafts else entry.kinematics()
             yield _sensor(
                 f"{name}.{point_name}" if point_name else device,
                 watch | _given(machine) | speed,
                 point.channels,
-                kinematics=machine.kinematics(point.bearings)
-                if machine.shafts
-                else entry.kinematics(),
+                kinematics=lines,
                 machine=name,
                 point=point_name,
                 axes=point.axes or (tuple(axes) if point.channels else entry.axes),
