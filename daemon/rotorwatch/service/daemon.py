@@ -18,6 +18,7 @@ from rotorwatch.service import systemd
 from rotorwatch.service.config import Config, load_config
 from rotorwatch.service.control_server import ControlServer
 from rotorwatch.service.gateway import Gateway
+from rotorwatch.service.heap import trim_heap
 from rotorwatch.service.http_server import HttpServer
 from rotorwatch.service.inbox import Inbox, Incoming
 from rotorwatch.service.link import Link
@@ -33,6 +34,7 @@ BATCH_SECONDS = 0.02
 _TICK_SECONDS = 1.0
 _CONNECTING_POLL_SECONDS = 0.05
 _OVERLOAD_OVER_SECONDS = 30.0
+_CAUGHT_UP_BYTES = 2**20
 _NEEDS_RESTART = ("state_dir", "name", "mqtt", "web")
 
 
@@ -71,7 +73,7 @@ class _Daemon:
             closing(HttpServer(config.web, self._view))
         ).url
 
-        self._stopping = False
+        self._stopping = self._was_behind = False
         self._tick_seconds = systemd.tick_seconds(_TICK_SECONDS)
         self._last_tick = self._last_shed = self._next_batch = time.monotonic()
         log.info("ready", gateway=name, client_id=client_id, web=self._view.web_url)
@@ -113,7 +115,9 @@ class _Daemon:
         now = time.monotonic()
         if self._inbox.waiting_bytes and now >= self._next_batch:
             self._gateway.receive(self._inbox.take())
-            self._next_batch = now if self._inbox.waiting_bytes else now + BATCH_SECONDS
+            behind = self._inbox.waiting_bytes > 0
+            self._next_batch = now if behind else now + BATCH_SECONDS
+            self._was_behind |= behind
         if self._control.socket in ready:
             self._control.answer()
         if self._signals.fileno() in ready:
@@ -140,6 +144,9 @@ class _Daemon:
         # A loop that was held up has not been listening, so that time is nobody's silence.
         self._gateway.tick(min(now - self._last_tick, 2 * _TICK_SECONDS), time.time(), self._inbox)
         self._last_tick = now
+        if self._was_behind and self._inbox.waiting_bytes < _CAUGHT_UP_BYTES:
+            self._was_behind = False
+            trim_heap()
         problems = self._gateway.problems
         if shed := self._inbox.take_shed():
             self._gateway.count_shed(shed)
