@@ -120,6 +120,12 @@ def test_the_scale_of_a_recording_without_a_unit_does_not_matter(verdicts, gain)
     assert [one["label"] for one in verdicts(*files, unit=None)] == ["healthy", "outer_race"]
 
 
+def test_healthy_says_which_faults_had_no_frequency(verdicts):
+    [verdict] = verdicts(record("a.wav"), bearing=None, bpfo=3.585)
+
+    assert verdict["notes"][0].startswith("inner race and ball faults were not looked for")
+
+
 def test_a_stop_within_a_recording_is_left_out(verdicts):
     stop = Simulator().frame(6, 0).samples
     [verdict] = verdicts(record("a.wav", OUTER_RACE, alter=lambda x: np.hstack([stop, x])))

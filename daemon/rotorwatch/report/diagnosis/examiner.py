@@ -26,7 +26,7 @@ from rotorwatch.report.diagnosis.survey import Survey, contexts, obstacle_in
 from rotorwatch.report.diagnosis.tally import Tally
 from rotorwatch.report.diagnosis.verdict import Measurements, Outcome, Verdict
 from rotorwatch.report.wording import spoken
-from rotorwatch.signals.kinematics import Kinematics
+from rotorwatch.signals.kinematics import BEARING_FAULTS, Kinematics
 from rotorwatch.signals.units import g_per_unit
 from rotorwatch.signals.window import WINDOW_SAMPLES, Context
 
@@ -150,8 +150,12 @@ class Examiner:
                 yield "the signal is unlike the model's examples, so this may be another fault"
         if not faults_in(label) and judgement.finding and not judgement.comparison:
             yield "check the speed and the bearing: with wrong ones, a fault's line is not found"
-        if not faults_in(label) and not self.baseline and is_portable(self.model.spec):
-            yield "the model looks for bearing faults; a --baseline shows other changes too"
+        if not faults_in(label) and is_portable(self.model.spec):
+            given = {line.kind for line in self.kinematics}
+            if unseen := [spoken(kind) for kind in BEARING_FAULTS if kind not in given]:
+                yield f"{' and '.join(unseen)} faults were not looked for: give their frequencies"
+            if not self.baseline:
+                yield "the model looks for bearing faults; a --baseline shows other changes too"
         if 0 < turns < ENOUGH_TURNS:
             yield f"a faint fault may be missed: {_turns_text(turns)}"
         if self._baseline_fault:
