@@ -24,21 +24,26 @@ from rotorwatch_offline.training import train
 
 KINEMATICS = single_shaft("6205")
 RPM = 1800
+SIGNAL_FIELDS = ("time", "samples", "sample_rate", "rpm", "unit")
 
 
 def sensor_with(fault, feedback):
-    """A pump with a baseline, and then an alarm "a1" that `fault` raised."""
+    """A simulated pump with a baseline, and then an alarm "a1" that `fault` raised."""
     machine = Simulator(KINEMATICS)
+    states = ([], [Fault(fault)])
+    return sensor_from(
+        *([machine.frame(1, RPM, one) for _ in range(3)] for one in states), feedback
+    )
+
+
+def sensor_from(healthy, faulty, feedback, kinematics=KINEMATICS):
     waveforms = []
-    for kind in ["baseline"] * 3 + ["alarm"] * 3:
-        frame = machine.frame(1, RPM, [Fault(fault)] if kind == "alarm" else [])
-        signal = {name: getattr(frame, name) for name in ("samples", "sample_rate", "rpm", "unit")}
-        alarm_id = "a1" if kind == "alarm" else None
-        waveforms.append(
-            Waveform(sensor="pump", kind=kind, time=frame.time, alarm_id=alarm_id, **signal)
-        )
+    for kind, alarm_id, frames in [("baseline", None, healthy), ("alarm", "a1", faulty)]:
+        for frame in frames:
+            signal = {name: getattr(frame, name) for name in SIGNAL_FIELDS}
+            waveforms.append(Waveform(sensor="pump", kind=kind, alarm_id=alarm_id, **signal))
     alarm = Alarm(id="a1", state="alarm", since=0, feedback=feedback)
-    return ExportedSensor("pump", None, KINEMATICS, [alarm], waveforms)
+    return ExportedSensor("pump", None, kinematics, [alarm], waveforms)
 
 
 def exported(sensor, folder):
@@ -64,8 +69,12 @@ def verdicts(model, *faults):
     """What the model calls fresh signal of the healthy pump, and of each fault."""
     machine = Simulator(KINEMATICS, seed=1)
     frames = [machine.frame(3, RPM, one) for one in [[], *([Fault(name)] for name in faults)]]
-    batches = [next(diagnose(model, [frame], KINEMATICS)) for frame in frames]
-    return [model.classes[one.probabilities.mean(axis=0).argmax()] for one in batches]
+    return [verdict(model, [frame], KINEMATICS) for frame in frames]
+
+
+def verdict(model, frames, kinematics):
+    batch = next(diagnose(model, frames, kinematics))
+    return model.classes[batch.probabilities.mean(axis=0).argmax()]
 
 
 def test_the_shipped_model_learns_a_fault_that_its_features_cannot_see(tmp_path):
@@ -75,6 +84,21 @@ def test_the_shipped_model_learns_a_fault_that_its_features_cannot_see(tmp_path)
     assert verdicts(load_model(tmp_path / "new.rwm"), "unbalance", "outer_race", "inner_race") == [
         *("healthy", "unbalance", "outer_race", "inner_race")
     ]
+
+
+def test_learning_a_real_ball_fault_leaves_real_race_faults_their_names(shared_data):
+    manifest = read_manifest(shared_data / "uestc" / "manifest.csv")
+    entries = {entry.label: entry for entry in manifest if entry.rpm == 1200}
+    sensor = sensor_from(
+        *(list(entries[label].open().frames(26_000))[:4] for label in ("healthy", "ball")),
+        feedback="ball",
+        kinematics=entries["ball"].kinematics,
+    )
+
+    new = Model(propose(load_model(), [sensor]).bundle)
+    others = [entry for entry in manifest if entry.rpm != 1200]
+    found = [verdict(new, entry.open().frames(), entry.kinematics) for entry in others]
+    assert found == [entry.label for entry in others]
 
 
 def test_a_corrected_fault_gets_its_new_name():

@@ -17,7 +17,8 @@ from rotorwatch_offline.retraining.lessons import Lesson
 
 FIELD = "field"
 # Between them they show what is not a bearing's line: shaft faults, gear faults and roughness.
-_WIDER_GROUPS = ("shape", "impulsiveness", "shaft", "modulation")
+# Not `modulation`: race faults move it far, and would be taken for whatever was learned from it.
+_WIDER_GROUPS = ("shape", "impulsiveness", "shaft")
 
 
 def widened(spec: FeatureSpec) -> FeatureSpec:
