@@ -105,3 +105,9 @@ def test_simulated_days_of_changing_duty_raise_nothing():
 def test_real_bearings_are_caught_before_they_fail_and_not_before_they_wear(scenario, shared_data):
     results, _ = scenario(shared_data)
     assert [result for result in results if not result.met] == []
+
+
+def test_a_resonance_in_one_band_at_a_new_speed_is_learned():
+    rig = Rig().commissioned()
+    assert rig.run(14, 1200, [Fault("misalignment", 0.35)]) == []
+    assert learned_speeds(rig) == [1500, 1200]

@@ -62,7 +62,8 @@ def change_finding(reading: Reading, comparison: Comparison, axes: tuple[str, ..
         changes.append(_Change(indicator, axis, value, rise))
     hint, cause = _hint(changes, float(np.median(comparison.rise[layout.where[OCTAVE]])))
     worst_of_each = {change.indicator.family: change for change in reversed(changes)}
-    shown = dict.fromkeys([*([cause] if cause else []), *reversed(worst_of_each.values())])
+    others = [change for change in changes if change in worst_of_each.values()]
+    shown = dict.fromkeys([cause, *others] if cause else others)
     plain = excess.max() >= _PLAIN_EXCESS or MODEL in worst_of_each
     return Finding(
         state="warning",
@@ -79,8 +80,7 @@ def _severity(changes: list[_Change]) -> Severity:
     levels = [one for one in changes if one.indicator.family in (BROADBAND, OCTAVE, VELOCITY)]
     if any(one.rise >= _URGENT_DB and _is_wear(one.indicator) for one in levels):
         return "urgent"
-    overall = (one for one in levels if one.indicator.part is None)
-    return "plan" if any(one.rise >= _PLAN_DB for one in overall) else "watch"
+    return "plan" if any(one.rise >= _PLAN_DB for one in levels) else "watch"
 
 
 def _is_wear(indicator: Indicator) -> bool:

@@ -34,7 +34,6 @@ class Opinion(NamedTuple):
     features: Floats
     fault: str | None
     confidence: float
-    fault_probability: float = 0.0
 
 
 class _Held(NamedTuple):

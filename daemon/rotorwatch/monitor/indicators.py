@@ -38,6 +38,8 @@ FLOOR = Family("floor", 6.0, faster=60.0, elsewhere=3.0)
 # Tones move from octave to octave with speed.
 OCTAVE = Family("octave", 3.0, faster=60.0)
 VELOCITY = Family("velocity", 6.0, faster=60.0, slower=20.0, elsewhere=3.0)
+# At another speed, a narrow band may hold a resonance or mains hum.
+ORDER_BAND = VELOCITY._replace(name="order_band", elsewhere=15.0)
 KURTOSIS = Family("kurtosis", 3.0, elsewhere=3.0)
 MMPE = Family("mmpe", 0.15, two_sided=True)
 # A line has to pass other tests as well before it names a fault.
@@ -99,7 +101,7 @@ def layout_of(channels: int, unit: str | None, kinematics: Kinematics | None) ->
         *[Indicator(OCTAVE, f"octave_{n + 1}", "acceleration") for n in range(OCTAVES)],
         Indicator(VELOCITY, "velocity", "velocity", seconds=MIN_VELOCITY_SECONDS),
         *[
-            Indicator(VELOCITY, f"velocity_{one.name}", one.title, part=one.part, turns=one.turns)
+            Indicator(ORDER_BAND, f"velocity_{one.name}", one.title, part=one.part, turns=one.turns)
             for one in bands
         ],
     ]

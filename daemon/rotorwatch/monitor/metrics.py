@@ -4,7 +4,15 @@ import re
 from functools import lru_cache
 
 from rotorwatch.monitor.changes import axis_name
-from rotorwatch.monitor.indicators import KURTOSIS, LINE, MMPE, MODEL, VELOCITY, Indicator
+from rotorwatch.monitor.indicators import (
+    KURTOSIS,
+    LINE,
+    MMPE,
+    MODEL,
+    ORDER_BAND,
+    VELOCITY,
+    Indicator,
+)
 from rotorwatch.monitor.judge import Judgement
 from rotorwatch.monitor.limits import iso_zone
 from rotorwatch.monitor.lines import DB_PER_NEPER
@@ -50,7 +58,9 @@ def _measurements(judgement: Judgement, settings: MonitorSettings) -> dict[str, 
         elif indicator.family is KURTOSIS:
             numbers[_field_name(indicator, settings, "ratio")] = 10 ** (value / 10)
         elif indicator.family is not MMPE and indicator.family is not MODEL:
-            unit = "raw" if not in_g else "mm_s" if indicator.family is VELOCITY else "g"
+            unit = (
+                "raw" if not in_g else "mm_s" if indicator.family in (VELOCITY, ORDER_BAND) else "g"
+            )
             numbers[_field_name(indicator, settings, unit)] = 10 ** (value / 20)
     fields: dict[str, float | str | None] = {
         name: value and float(f"{value:.5g}") for name, value in numbers.items()
