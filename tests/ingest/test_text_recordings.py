@@ -153,7 +153,9 @@ def test_a_rating_or_a_channels_name_is_not_taken_for_the_speed(read):
     assert (recording.channel_names, recording.rpm) == (("run_1500rpm",), 1490)
 
 
-@pytest.mark.parametrize("names", ["ax,gx", "Vibration,Voltage", "x,motor_temp", "x,oil pressure"])
+@pytest.mark.parametrize(
+    "names", ["ax,gx", "Vibration,Voltage", "x,motor_temp", "x,oil pressure", "x,vib_rms"]
+)
 def test_other_quantities_are_told_from_vibration_by_their_names(read, names):
     recording = read(f"time,{names}\n" + table(TIMES, *SIGNAL))
     np.testing.assert_array_equal(samples_of(recording), SIGNAL[:1].astype("f4"))

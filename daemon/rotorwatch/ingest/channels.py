@@ -15,7 +15,7 @@ from rotorwatch.signals.units import g_per_unit
 
 _OTHER_QUANTITY = (
     rf"{SPEED_NAME}|{RATE_NAME}|.*(tach|temperature|keyphas|torque|current|battery|humidity).*"
-    r"|.*pressure|gyro.*|(.*temp|rate|load|label|class|fault|trigger|status|id)[cf\d]?"
+    r"|.*(pressure|rms|peak|alarm)|gyro.*|(.*temp|load|labels?|class|fault|trigger|status|id)[cf\d]?"
 )
 _VIBRATION = r".*(accel|vib).*|acc(?!u).*|.*acc|a[xyz]"
 _LISTED = 24
@@ -42,9 +42,7 @@ def _refuse_spectrum(columns: list[Column]) -> None:
 
 def _look_up(columns: list[Column], name: str) -> list[Column]:
     name = name.strip()
-    found = [column for column in columns if name and name in _names(column)] or [
-        column for column in columns if name and name.lower() in map(str.lower, _names(column))
-    ]
+    found = _with_name(columns, name)
     # pandas writes a column of numbers that has empty cells as 0.0, 1.0.
     if number := re.fullmatch(r"([0-9]{1,9})(\.0)?", name):
         found = found or columns[int(number[1]) :][:1]
@@ -57,6 +55,12 @@ def _look_up(columns: list[Column], name: str) -> list[Column]:
     if len({column.group for column in signals}) > 1:
         raise _choice_needed(f"it has several channels named {name!r}", columns)
     return signals
+
+
+def _with_name(columns: list[Column], name: str) -> list[Column]:
+    """Letter case counts only where it tells columns apart."""
+    alike = [one for one in columns if name and name.lower() in map(str.lower, _names(one))]
+    return [one for one in alike if name in _names(one)] or alike
 
 
 def _with_words(columns: list[Column], words: str) -> list[Column]:
