@@ -176,15 +176,6 @@ def test_a_baseline_may_be_short_and_from_another_speed(verdicts):
     assert (verdict["state"], verdict["notes"]) == ("healthy", [])
 
 
-def test_a_louder_shaft_at_another_speed_than_the_baselines_is_only_noted(verdicts):
-    options = {"baseline": record("healthy.wav", rpm=1800), "baseline_rpm": 1800}
-
-    [verdict] = verdicts(record("a.wav", Fault("unbalance", 2), seed=1), **options)
-
-    assert (verdict["state"], verdict["hint"], verdict["evidence"]) == ("healthy", None, [])
-    assert re.fullmatch("velocity at 1x is .* may be only a resonance", verdict["notes"][0])
-
-
 def test_a_change_is_shown_where_the_rate_is_too_low_to_name_a_fault(verdicts):
     slow = {"seconds": 10, "sample_rate": 1000}
     baseline = record("healthy.wav", **slow)
@@ -306,3 +297,12 @@ def test_the_manuals_commands_run(snapshots):
 
     assert [result.returncode for result in results] == [0, 0, 0]
     assert all(re.search("outer.race", result.stdout, re.IGNORECASE) for result in results)
+
+
+def test_a_resonance_at_another_speed_than_the_baselines_is_no_change(verdicts, shared_data):
+    rig = shared_data / "hit-sm" / "SpectraQuest MFS dataset"
+    options = {"baseline": rig / "Normal_900.mat", "baseline_rpm": 900, "unit": None}
+
+    [verdict] = verdicts(rig / "Normal_600.mat", rpm=600, sample_rate=51200, **options)
+
+    assert (verdict["state"], verdict["hint"]) == ("healthy", None)

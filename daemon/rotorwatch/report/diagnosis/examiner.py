@@ -116,7 +116,6 @@ class Examiner:
         context = self.context_at(recording, at_seconds)
         opinion = self._opinion(tally, label, probabilities[label])
         judgement = self._judgement(self._judge(recording), context, opinion)
-        judgement, doubts = _without_resonances(judgement)
         finding = judgement.finding
         measured = replace(
             blank,
@@ -139,7 +138,7 @@ class Examiner:
             confidence=probabilities[label],
             state="warning" if state == "healthy" and tally.other_faults(label) else state,
             probabilities=probabilities,
-            notes=[*tally.exceptions(label), *doubts, *self._caveats(label, judgement, turns)],
+            notes=[*tally.exceptions(label), *self._caveats(label, judgement, turns)],
         )
 
     def _caveats(self, label: str, judgement: Judgement, turns: float) -> Iterator[str]:
@@ -200,18 +199,6 @@ class Examiner:
 def axes_of(channels: tuple[str, ...]) -> tuple[str, ...]:
     """How evidence and plots name a recording's channels. A single one needs no name."""
     return tuple(f"channel {name}" for name in channels) if len(channels) > 1 else ()
-
-
-def _without_resonances(judgement: Judgement) -> tuple[Judgement, list[str]]:
-    """Against another speed's baseline, a rise in velocity is a note and no finding."""
-    finding, comparison = judgement.finding, judgement.comparison
-    if not finding or finding.fault or not comparison or comparison.own:
-        return judgement, []
-    tones = [one for one in finding.evidence if one.name.startswith("velocity")]
-    others = tuple(one for one in finding.evidence if one not in tones)
-    rest = replace(finding, evidence=others, hint=None) if others else None
-    doubts = [f"{one.text}, which at another speed may be only a resonance" for one in tones]
-    return judgement._replace(finding=rest), doubts
 
 
 def _outcome(label: str, judgement: Judgement) -> Outcome:
