@@ -1,5 +1,6 @@
 """The `rotorwatch` command. Commands import their work lazily, so that help is instant."""
 
+import io
 import os
 import sys
 from importlib.metadata import entry_points
@@ -26,6 +27,9 @@ COMMANDS = {
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Names come from files and topics, and the locale may lack their letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     app = App(name="rotorwatch", help="Names bearing and gear faults from vibration.")
     offline = {entry.name: entry.value for entry in entry_points(group="rotorwatch.commands")}
     for name, function in (COMMANDS | offline).items():
