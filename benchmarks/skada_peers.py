@@ -25,7 +25,7 @@ ADAPTERS = {
     "TCA": lambda: skada.TransferComponentAnalysisAdapter("linear", _COMPONENTS),
     "linear OT": lambda: skada.LinearOTMappingAdapter(reg=1.0),
     "exact OT": skada.OTMappingAdapter,
-    "entropic OT": lambda: skada.EntropicOTMappingAdapter(reg_e=0.05, norm="median"),
+    "entropic OT": lambda: skada.EntropicOTMappingAdapter(0.1, norm="median", max_iter=30),
 }
 CLASSIFIERS = {"logistic": lambda: LogisticRegression(max_iter=300), "SVM": SVC}
 
