@@ -17,6 +17,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from benchmarks.load import BINARY, Load, cpu_seconds, gateway, pss_megabytes, wait_for_frames
+from rotorwatch.service.control import Status, ask
 from rotorwatch.service.store import MAX_EVENTS, Store
 from rotorwatch_offline.simulator import Fault, Simulator
 from tests.support.broker import Listener, Mosquitto, wait_until
@@ -133,7 +134,7 @@ MALFORMED = st.one_of(
 
 
 def malformed(count=100_000):
-    """Odd payloads on JSON, binary and NCD topics, while a good sensor runs as it does alone."""
+    """Odd payloads on JSON, binary and NCD topics, while good sensors run as one does alone."""
     others = [PUMP | BINARY | {"topic": "binary/{b}"}, {"topic": "ncd/{n}", "format": "ncd"}]
     topics = ["vibration/odd", "binary/odd-binary", "ncd/odd-ncd"]
     entries = [PUMP | {"adaptation_seconds": 0}, *others]
@@ -141,11 +142,11 @@ def malformed(count=100_000):
     with (
         TemporaryDirectory() as folder,
         Mosquitto() as broker,
-        Listener(broker, "rotorwatch/alone/diagnosis", "rotorwatch/beset/diagnosis") as listener,
+        Listener(broker, "rotorwatch/+/diagnosis") as listener,
         Daemon(write_config(folder, broker.url, entries)) as daemon,
     ):
         send(listener, "alone", frames)
-        sent, due = 0, list(frames)
+        sent, due, beset = 0, [], []
 
         @settings(
             max_examples=min(count, 1000),
@@ -159,30 +160,35 @@ def malformed(count=100_000):
             nonlocal sent
             listener.publish(topic, payload)
             sent += 1
-            while len(due) > len(frames) * (1 - sent / count) and due:
-                send(listener, "beset", [due.pop(0)])
+            if due and sent % 2:
+                send(listener, beset[-1], [due.pop(0)])
 
-        # Hypothesis slows down over a long run, so this is many short ones.
+        # Hypothesis slows down over a long run, so this is many short ones, each with a new
+        # good sensor. One sensor spread over them all would pause, which ends its stretches.
         while sent < count:
+            beset.append(f"beset{len(beset)}")
+            due[:] = frames
             seed(sent)(pester)()
-        send(listener, "beset", due)
-        wait_until(lambda: daemon.status("beset")["counts"]["frames"] == len(frames))
+            send(listener, beset[-1], due)
+        wait_until(lambda: daemon.status(beset[-1])["counts"]["frames"] == len(frames))
         status = daemon.status()
         for sensor in status["sensors"]:
-            daemon.command("status", sensor["name"])
+            ask(daemon.state_dir, Status(sensor["name"]))
         exit_status = daemon.stop()
-        alone, beset = (_verdicts(listener, name, len(frames)) for name in ("alone", "beset"))
+        alone = _verdicts(listener, "alone", len(frames))
+        disturbed = sum(_verdicts(listener, name, len(frames)) != alone for name in beset)
     return {
         "sent": sent,
         "refused": status["bad_frames"],
         "internal errors": status["internal_errors"],
         "exit status": exit_status,
-        "good sensor undisturbed": alone == beset,
+        "good sensors": len(beset),
+        "disturbed": disturbed,
     }
 
 
 def _verdicts(listener, sensor, windows):
-    topic = f"{sensor}/diagnosis"
+    topic = f"/{sensor}/diagnosis"
     wait_until(lambda: sum(d["windows"] for d in listener.received(topic)) == windows)
     return [(d["time"], d["label"], d["state"]) for d in listener.received(topic)]
 

@@ -25,7 +25,7 @@ def test_malformed_payloads_crash_nothing_and_disturb_nobody():
     outcome = resilience.malformed(count=600)
     assert outcome["refused"] > 300
     assert (outcome["internal errors"], outcome["exit status"]) == (0, 0)
-    assert outcome["good sensor undisturbed"]
+    assert (outcome["good sensors"], outcome["disturbed"]) == (1, 0)
 
 
 def test_overload_is_shed_in_bounded_memory_and_reported():
