@@ -11,11 +11,11 @@ from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import antropy
 import numpy as np
 import psutil
 from structlog.testing import capture_logs
 
+from benchmarks.entropy import antropy_entropy
 from benchmarks.load import (
     BINARY,
     SAMPLE_RATE,
@@ -44,13 +44,7 @@ def best_microseconds(call):
 
 def antropy_microseconds():
     window = np.random.default_rng(0).normal(size=WINDOW_SAMPLES)
-
-    def ten_scales():
-        for scale in range(1, 11):
-            coarse = window[: len(window) // scale * scale].reshape(-1, scale).mean(axis=1)
-            antropy.perm_entropy(coarse, order=3, delay=1, normalize=True)
-
-    return best_microseconds(ten_scales)
+    return best_microseconds(lambda: antropy_entropy(window))
 
 
 def window_microseconds(as_json=False, seconds=30, **settings):
