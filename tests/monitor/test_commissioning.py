@@ -111,3 +111,29 @@ def test_a_resonance_in_one_band_at_a_new_speed_is_learned():
     rig = Rig().commissioned()
     assert rig.run(14, 1200, [Fault("misalignment", 0.35)]) == []
     assert learned_speeds(rig) == [1500, 1200]
+
+
+@pytest.mark.parametrize("before", [0, 5])
+def test_a_bump_while_learning_is_neither_learned_nor_taken_for_the_running_level(before):
+    rig = Rig(learning_seconds=12)
+    changes = rig.run(before) + rig.run(1, alter=lambda samples: 100 * samples) + rig.run(14)
+    assert changes == [("learning", None), ("healthy", None)]
+    assert rig.run(8, alter=lambda samples: 2 * samples) == [("warning", None)]
+
+
+def test_without_geometry_a_new_line_warns_of_a_rise_that_alone_would_not():
+    rig = Rig(kinematics=()).commissioned()
+    assert rig.run(10, alter=lambda samples: 1.25 * samples) == []
+    assert rig.run(10, faults=[Fault("outer_race", 0.25)]) == [("warning", None)]
+    [evidence] = rig.event.evidence
+    assert (evidence.name, evidence.frequency_hz) == ("envelope_line", pytest.approx(89.6, abs=1))
+
+
+def test_a_load_that_lifts_only_the_lowest_octaves_a_little_raises_nothing():
+    def with_tone(g):
+        tone = g * np.sin(2 * np.pi * 240 * np.arange(2000) / 12_000, dtype=np.float32)
+        return lambda samples: samples + tone
+
+    rig = Rig().commissioned(alter=with_tone(0.03))
+    assert rig.run(10, alter=with_tone(0.05)) == []
+    assert rig.run(10, alter=with_tone(0.08)) == [("warning", None)]

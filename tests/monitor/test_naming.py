@@ -180,6 +180,16 @@ def test_a_new_model_s_view_of_a_healthy_machine_is_no_change():
     assert rig.run(10, 1000) == []
 
 
+def test_a_new_model_s_distance_from_healthy_is_watched_without_a_new_baseline():
+    rig = Rig().commissioned()
+    rig.monitor.use_model(own_model())
+    rig.run(3)
+    rig.restart()
+    # Quieter too, so that few levels rise.
+    rig.run(8, faults=[Fault("looseness")], alter=lambda samples: 0.3 * samples)
+    assert "strangeness" in {one.name for one in rig.event.evidence}
+
+
 @pytest.mark.parametrize(("impacts", "fault"), [(True, "outer_race"), (False, None)])
 def test_a_clear_line_needs_impacts_to_be_named_without_the_model_or_a_baseline(impacts, fault):
     frame = Simulator().frame(1, 1500, OUTER)

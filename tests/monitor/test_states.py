@@ -164,3 +164,21 @@ def test_a_calm_stream_that_is_analysed_less_often_still_alarms_within_five_seco
         assert rig.run(3, faults=OUTER) == [("alarm", "outer_race")]
         rig.take(rig.monitor.flush())
         assert sum(one.windows for one in rig.said(Diagnosis)) == 6 * (seconds + 3)
+
+
+def test_a_jump_from_one_steady_speed_to_another_loses_no_window():
+    rig = Rig()
+    for rpm in (1500, 900, 1800):
+        rig.run(5.5, rpm)
+    rig.take(rig.monitor.flush())
+    assert sum(one.windows for one in rig.said(Diagnosis)) == 3 * 33
+
+
+@pytest.mark.parametrize(
+    ("faults", "rpm", "changes"),
+    [(OUTER, 2000, [("healthy", None)]), (OUTER, 900, []), (UNBALANCE, 2000, [])],
+)
+def test_calm_at_a_new_speed_clears_only_what_would_show_there(faults, rpm, changes):
+    rig = Rig().commissioned()
+    assert len(rig.run(7, faults=faults)) == 1
+    assert rig.run(20, rpm) == changes

@@ -79,10 +79,8 @@ class Alarms(Struct):
         """Count one reading."""
         weight = 1 / finding.confirmations if finding else 0.0
         # Overlapping contexts would count one knock several times; no knock draws a line.
-        overlaps = finding is not None and finding.may_pass and self._abnormal.kind is not None
-        self._abnormal.extend(
-            "abnormal" if finding else None, moment, weight * moment.fresh**overlaps
-        )
+        fresh = moment.fresh if finding and finding.may_pass and self._abnormal.kind else 1.0
+        self._abnormal.extend("abnormal" if finding else None, moment, weight * fresh)
         self._same.extend(_kind(finding) if finding else None, moment, weight)
         self._calm.extend("calm" if calm else None, moment, calm / CALM_READINGS)
         worse = finding and self.open and _rank(finding.severity) > _rank(self.open.severity)

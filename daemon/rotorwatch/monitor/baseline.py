@@ -30,10 +30,12 @@ class Regime(Struct, eq=False):
 
     Attributes:
         key: That of the readings' layout.
-        model_version: Of the first reading. Another model's indicator is not comparable.
+        model_version: That of the model whose indicator it holds. Another's is not comparable.
         started: The monitor's clock at the first reading.
         seconds: How long the machine has run in it while it was learning.
         squares: Summed squared deviations from `mean`.
+        line_db: The prominence of the strongest line in its envelope.
+        loud_readings: The latest ones in a row that were far above it.
         reach: Once it is learned, how far from `mean` each indicator may go.
     """
 
@@ -46,9 +48,11 @@ class Regime(Struct, eq=False):
     squares: Floats
     peak: Floats
     rms: float = 0.0
+    line_db: float = 0.0
     readings: int = 0
     windows: float = 0.0
     seconds: float = 0.0
+    loud_readings: int = 0
     reach: Floats | None = None
 
     @property
@@ -72,6 +76,14 @@ class Regime(Struct, eq=False):
         # Two loads make a wide spread, though the machine never goes far above the higher one.
         seen = np.where(layout.two_sided, np.inf, self.peak - self.mean + least)
         self.reach = np.maximum(least, np.minimum(spread, seen))
+
+    def change_model(self, reading: Reading, model_version: str) -> None:
+        """Take another model's indicator from one healthy reading, with twice the usual slack."""
+        self.model_version = model_version
+        of_model = np.isin(np.arange(len(self.mean)), reading.levels.layout.where[MODEL])
+        self.mean = np.where(of_model, reading.values, self.mean)
+        if self.reach is not None:
+            self.reach = np.where(of_model, 2 * MODEL.least_rise, self.reach)
 
     def distance(self, rpm: float | None) -> float:
         return abs(math.log(rpm / self.rpm)) if rpm and self.rpm else 0.0

@@ -7,15 +7,22 @@ import numpy as np
 from rotorwatch.monitor.bands import octave_centre
 from rotorwatch.monitor.baseline import Comparison
 from rotorwatch.monitor.findings import PLAIN, SLIGHT, Finding
-from rotorwatch.monitor.indicators import BROADBAND, MMPE, MODEL, OCTAVE, VELOCITY, Indicator
+from rotorwatch.monitor.indicators import (
+    BROADBAND,
+    LOW_OCTAVE,
+    MMPE,
+    MODEL,
+    OCTAVE,
+    VELOCITY,
+    Indicator,
+)
 from rotorwatch.monitor.messages import Evidence, Severity
 from rotorwatch.monitor.reading import Reading
 
 # Twice and four times the baseline's amplitude.
 _PLAN_DB = 6.0
 _URGENT_DB = 12.0
-# The lowest octaves hold the shaft's own tones, which the velocity limits judge.
-_SHAFT_OCTAVES = ("octave_1", "octave_2")
+_LEVELS = (BROADBAND, OCTAVE, LOW_OCTAVE, VELOCITY)
 _MOST_EVIDENCE = 4
 _PLAIN_EXCESS = 2.0
 
@@ -77,14 +84,11 @@ def change_finding(reading: Reading, comparison: Comparison, axes: tuple[str, ..
 
 
 def _severity(changes: list[_Change]) -> Severity:
-    levels = [one for one in changes if one.indicator.family in (BROADBAND, OCTAVE, VELOCITY)]
-    if any(one.rise >= _URGENT_DB and _is_wear(one.indicator) for one in levels):
+    levels = [one for one in changes if one.indicator.family in _LEVELS]
+    # Wear shows in the upper octaves. The shaft's own tones are for the velocity limits to judge.
+    if any(one.rise >= _URGENT_DB and one.indicator.family is OCTAVE for one in levels):
         return "urgent"
     return "plan" if any(one.rise >= _PLAN_DB for one in levels) else "watch"
-
-
-def _is_wear(indicator: Indicator) -> bool:
-    return indicator.family == OCTAVE and indicator.name not in _SHAFT_OCTAVES
 
 
 def _hint(changes: list[_Change], general_rise: float) -> tuple[str | None, _Change | None]:
@@ -132,7 +136,7 @@ def _evidence(change: _Change, reading: Reading) -> Evidence:
     if indicator.family in (MMPE, MODEL):
         text = f"{title} went from {change.value - rise:.2f} to {change.value:.2f}"
         return Evidence(name=indicator.name, text=text)
-    if indicator.family == OCTAVE:
+    if indicator.family in (OCTAVE, LOW_OCTAVE):
         octave = int(indicator.name.removeprefix("octave_")) - 1
         title += (
             f" around {float(f'{octave_centre(octave, reading.context.sample_rate):.2g}'):g} Hz"

@@ -11,10 +11,11 @@ from rotorwatch.errors import InputError
 from rotorwatch.features.extract import extract
 from rotorwatch.features.spec import FeatureSpec
 from rotorwatch.monitor.classifier import reads_only_contexts
+from rotorwatch.monitor.judge import RAMP
 from rotorwatch.signals.frame import Frame
 from rotorwatch.signals.kinematics import Kinematics
 from rotorwatch.signals.window import Window
-from rotorwatch.signals.windower import Windower
+from rotorwatch.signals.windower import Windower, context_seconds
 
 _MMPE = FeatureSpec(("mmpe",))
 
@@ -83,6 +84,7 @@ class Feed:
         self._resampled: Windower | None = None
         self._form: tuple[float, int, bool] | None = None
         self._latest: Window | None = None
+        self._rpm = self._steady_seconds = 0.0
 
     def use_spec(self, spec: FeatureSpec) -> None:
         """Serve another model from here on. The sensor's own stretch goes on unbroken."""
@@ -93,9 +95,8 @@ class Feed:
 
     def push(self, frame: Frame) -> list[Step]:
         form = frame.sample_rate, frame.channels, frame.rpm is not None
-        ended = []
+        ended = self.end() if self._speed_jumps(frame) or form != self._form else []
         if form != self._form:
-            ended = self.end()
             self._form = form
             self._suit(*form)
         own = self._own.push(frame)
@@ -104,6 +105,14 @@ class Feed:
 
     def end(self) -> list[Step]:
         return self._steps(self._own.end(), self._resampled.end() if self._resampled else [])
+
+    def _speed_jumps(self, frame: Frame) -> bool:
+        """Whether a steady speed jumps. A context across the jump would be lost as a ramp."""
+        rpm, before, steady_seconds = frame.rpm or 0.0, self._rpm, self._steady_seconds
+        jumps = abs(rpm - before) > RAMP * before
+        self._rpm = rpm
+        self._steady_seconds = frame.duration + (0.0 if jumps else steady_seconds)
+        return jumps and steady_seconds > 2 * context_seconds(before, self._kinematics)
 
     def _suit(self, sample_rate: float, channels: int, has_speed: bool) -> None:
         self.unsuited = self._resampled = None

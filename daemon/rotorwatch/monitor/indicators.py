@@ -37,6 +37,9 @@ BROADBAND = Family("broadband", 3.0, faster=60.0, elsewhere=3.0)
 FLOOR = Family("floor", 6.0, faster=60.0, elsewhere=3.0)
 # Tones move from octave to octave with speed.
 OCTAVE = Family("octave", 3.0, faster=60.0)
+# The lowest two hold the shaft's own tones, which load moves as much as it does velocity.
+LOW_OCTAVE = OCTAVE._replace(least_rise=6.0)
+_LOW_OCTAVES = 2
 VELOCITY = Family("velocity", 6.0, faster=60.0, slower=20.0, elsewhere=3.0)
 # At another speed, a narrow band may hold a resonance or mains hum.
 ORDER_BAND = VELOCITY._replace(name="order_band", elsewhere=15.0)
@@ -98,7 +101,10 @@ def layout_of(channels: int, unit: str | None, kinematics: Kinematics | None) ->
         Indicator(BROADBAND, "acceleration", "acceleration"),
         Indicator(FLOOR, "high_frequency_floor", "the high-frequency floor"),
         Indicator(KURTOSIS, "kurtosis", "kurtosis"),
-        *[Indicator(OCTAVE, f"octave_{n + 1}", "acceleration") for n in range(OCTAVES)],
+        *[
+            Indicator(LOW_OCTAVE if n < _LOW_OCTAVES else OCTAVE, f"octave_{n + 1}", "acceleration")
+            for n in range(OCTAVES)
+        ],
         Indicator(VELOCITY, "velocity", "velocity", seconds=MIN_VELOCITY_SECONDS),
         *[
             Indicator(ORDER_BAND, f"velocity_{one.name}", one.title, part=one.part, turns=one.turns)

@@ -25,10 +25,11 @@ from rotorwatch.monitor.limits import Breach, breaches
 from rotorwatch.monitor.lines import LineAverage
 from rotorwatch.monitor.messages import SEVERITIES, UNKNOWN, Evidence
 from rotorwatch.monitor.naming import find_suspect, name_fault
+from rotorwatch.monitor.new_line import learn_lines, new_line_finding
 from rotorwatch.monitor.quality import Unusable, check_signal
 from rotorwatch.monitor.reading import Levels, Reading, complete, measure
 from rotorwatch.monitor.settings import MonitorSettings
-from rotorwatch.monitor.standstill import is_stopped, was_stopped
+from rotorwatch.monitor.standstill import is_passing, is_stopped, was_not_running
 from rotorwatch.signals.window import Context
 
 # A speed that varies by more than this within a context smears every line.
@@ -117,12 +118,14 @@ class Judge:
             comparison = None
 
         excess = float(comparison.excess[levels.layout.not_lines].max()) if comparison else 0.0
+        suspect = find_suspect(lines, comparison, excess > 1, levels.has_impacts)
         change = None
         if comparison and excess > 1:
             change = change_finding(reading, comparison, self.settings.axes)
+        elif comparison and not suspect:
+            change = new_line_finding(reading, comparison)
         elif not comparison and not self.knowledge.dismissed:
             change = _impacts_finding(levels)
-        suspect = find_suspect(lines, comparison, excess > 1, levels.has_impacts)
         named = name_fault(model, opinion, suspect, lines.short)
         worst = max(0.0, excess, suspect.excess if suspect else 0.0)
         if named and self._is_dismissed(named) and worst <= 1:
@@ -138,15 +141,18 @@ class Judge:
     def learn(
         self, reading: Reading, windows: float, seconds: float, clock: float
     ) -> Regime | None:
-        """Take the latest reading as healthy. Returns its regime, unless that is frozen."""
+        """Take the latest reading as healthy. Returns the regime that it joined, if any."""
         baseline, context, levels = self.knowledge.baseline, reading.context, reading.levels
         regime = own_regime(baseline.comparable(context, levels.layout), context.rpm)
-        if regime and regime.learned:
+        if regime and self._model_version not in ("", regime.model_version):
+            regime.change_model(reading, self._model_version)
+        if regime and (regime.learned or is_passing(regime, levels)):
             return None
-        if regime is None or (regime.readings and was_stopped(regime, levels)):
+        if regime is None or was_not_running(regime, levels):
             started = clock - context.duration
             regime = baseline.start(reading, self._model_version, started, replacing=regime)
         regime.add(reading, windows, seconds)
+        learn_lines(regime, context)
         regimes = baseline.comparable(context, levels.layout)
         freeze_ripe(regimes, levels.layout, clock, self.settings.learning_seconds)
         return regime

@@ -123,10 +123,8 @@ class Life:
 
     def _weigh(self, judgement: Judgement, moment: Moment, time: float) -> list[Output]:
         alarms, lasting = self.memory.alarms, lasting_seconds(self._settings.learning_seconds)
-        rpm, comparison = judgement.reading.context.rpm, judgement.comparison
-        # Against another speed's baseline, an absence of change proves little.
-        telling = comparison is None or comparison.own or same_speed(rpm, alarms.rpm)
-        alarms.weigh(judgement.finding, judgement.calm and telling, moment)
+        rpm = judgement.reading.context.rpm
+        alarms.weigh(judgement.finding, judgement.calm and self._would_show(judgement), moment)
         finding = judgement.finding and alarms.confirmed(judgement.finding, moment, lasting)
         alarm, escalated = alarms.open, False
         before = alarm and (alarm.state, alarm.fault)
@@ -145,6 +143,14 @@ class Life:
             reason = f"it has grown worse: {describe(alarm)}"
             outputs = self.announcer.event("escalation", time, alarm, reason, notify=True)
         return outputs
+
+    def _would_show(self, judgement: Judgement) -> bool:
+        """Against another speed's baseline a change can hide. A named fault grows with speed."""
+        alarms, comparison = self.memory.alarms, judgement.comparison
+        rpm = judgement.reading.context.rpm
+        if comparison is None or comparison.own or same_speed(rpm, alarms.rpm):
+            return True
+        return bool(alarms.open and alarms.open.fault and rpm and alarms.rpm and rpm > alarms.rpm)
 
     def _keep(self, judgement: Judgement, joined: Regime | None, moment: Moment) -> list[Output]:
         shows = self.memory.alarms.open if judgement.finding else None

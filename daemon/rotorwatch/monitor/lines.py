@@ -13,7 +13,8 @@ from rotorwatch.features.orders import (
     order_evidence,
     shaft_comb,
 )
-from rotorwatch.monitor.messages import Evidence, spoken
+from rotorwatch.monitor.messages import Evidence
+from rotorwatch.monitor.wording import spoken
 from rotorwatch.signals.kinematics import BEARING_FAULTS, Kinematics
 from rotorwatch.signals.window import Context
 from rotorwatch.signals.windower import CONTEXT_TURNS

@@ -18,15 +18,6 @@ WaveformKind: TypeAlias = Literal["baseline", "daily", "alarm"]
 UNKNOWN = "unknown"
 
 
-def spoken(label: str) -> str:
-    """A label as a sentence has it.
-
-    >>> spoken("inner_race+ball")
-    'inner race and ball'
-    """
-    return label.replace("_", " ").replace("+", " and ")
-
-
 class Evidence(Struct, frozen=True, kw_only=True):
     """One observation behind a warning or an alarm.
 

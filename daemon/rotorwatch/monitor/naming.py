@@ -11,7 +11,8 @@ from rotorwatch.monitor.classifier import Opinion, is_portable
 from rotorwatch.monitor.familiarity import is_familiar
 from rotorwatch.monitor.findings import CERTAIN, PLAIN, SLIGHT, Finding
 from rotorwatch.monitor.lines import Lines
-from rotorwatch.monitor.messages import Evidence, spoken
+from rotorwatch.monitor.messages import Evidence
+from rotorwatch.monitor.wording import spoken
 from rotorwatch.signals.kinematics import BEARING_FAULTS
 
 
@@ -43,6 +44,7 @@ def find_suspect(
             break
         clear, explained = lines.is_clear(match), lines.is_explained(match)
         if changed or impacts or not explained:
+            # The lines are the last of a reading's indicators.
             position = index - len(lines.matches)
             rise = float(comparison.rise[position]) if comparison else None
             excess = float(comparison.excess[position]) if comparison else 0.0

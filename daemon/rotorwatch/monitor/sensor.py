@@ -12,13 +12,14 @@ from rotorwatch.monitor import memory
 from rotorwatch.monitor.classifier import Classifier, HealthyFeatures
 from rotorwatch.monitor.feed import Feed, Step, StepInputs, step_inputs
 from rotorwatch.monitor.life import Life
-from rotorwatch.monitor.messages import Alarm, Output, State, Status, TrendPoint, spoken
+from rotorwatch.monitor.messages import Alarm, Output, State, Status, TrendPoint
 from rotorwatch.monitor.outlook import naming_problem
 from rotorwatch.monitor.pace import Pace
 from rotorwatch.monitor.readaptation import AdaptationRequest, Readaptation, Round, Verdict
 from rotorwatch.monitor.reports import Reporter
 from rotorwatch.monitor.settings import MonitorSettings
 from rotorwatch.monitor.status import situation_of, status_of
+from rotorwatch.monitor.wording import spoken
 from rotorwatch.signals.frame import Frame
 from rotorwatch.signals.window import Context
 

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from rotorwatch.monitor.messages import Alarm, Event, EventKind, Output, State, StateName, spoken
+from rotorwatch.monitor.messages import Alarm, Event, EventKind, Output, State, StateName
 from rotorwatch.monitor.quality import Unusable
 from rotorwatch.monitor.settings import MonitorSettings
+from rotorwatch.monitor.wording import spoken
 
 # One knock can clip one reading.
 _DOUBTFUL_READINGS = 2

@@ -12,6 +12,8 @@ _DEAD_QUIET = 0.02
 # A drive at rest seldom reports exactly zero.
 _CREEP = 0.02
 _STARTED = 3.0
+# A level that has not lasted so long may be a bump, or a sensor settling after power-up.
+_SETTLED_READINGS = 3
 
 
 def is_stopped(
@@ -21,9 +23,10 @@ def is_stopped(
 
     Level alone cannot decide: a quiet signal with impacts at a fault frequency is a running one.
     """
-    if not regimes:
+    settled = (one for one in regimes if one.learned or one.readings >= _SETTLED_READINGS)
+    regime = max(settled, key=lambda regime: regime.learned, default=None)
+    if regime is None:
         return rest_rms is not None and levels.rms < _STARTED * rest_rms
-    regime = next((regime for regime in regimes if regime.learned), regimes[0])
     speed = context.rpm / regime.rpm if context.rpm and regime.rpm else 1.0
     share = levels.rms / (regime.rms * min(1.0, speed) ** 2)
     if speed < _CREEP or share < _DEAD_QUIET:
@@ -34,8 +37,21 @@ def is_stopped(
     return not (levels.has_impacts and any(map(lines.is_visible, lines.matches)))
 
 
-def was_stopped(regime: Regime, levels: Levels) -> bool:
-    """Whether smooth running at `levels` shows that a regime was learning a machine at rest."""
-    if regime.learned or levels.has_impacts:
-        return False
-    return regime.rms < _QUIET_WHILE_LEARNING * levels.rms
+def is_passing(regime: Regime, levels: Levels) -> bool:
+    """Whether a reading is far above a regime that is learning, and has not been so for long.
+
+    Call it once for each reading.
+    """
+    regime.loud_readings = regime.loud_readings + 1 if _is_far_above(levels.rms, regime.rms) else 0
+    return 0 < regime.loud_readings < _SETTLED_READINGS
+
+
+def was_not_running(regime: Regime, levels: Levels) -> bool:
+    """Whether `levels` show that a regime has been learning a machine at rest, or a bump."""
+    started = _is_far_above(levels.rms, regime.rms) and not levels.has_impacts
+    bumped = _is_far_above(regime.rms, levels.rms) and regime.readings < _SETTLED_READINGS
+    return started or bumped
+
+
+def _is_far_above(rms: float, other: float) -> bool:
+    return other < _QUIET_WHILE_LEARNING * rms

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from rotorwatch.monitor.wording import spoken as spoken
+
 # Commands that must start fast use this module, and the messages need numpy.
 if TYPE_CHECKING:
     from rotorwatch.monitor.messages import Evidence, StateName
@@ -16,16 +18,6 @@ WORST_FIRST: "tuple[StateName, ...]" = (
     "stopped",
     "healthy",
 )
-
-
-def spoken(label: str) -> str:
-    """A label or a state without its underscores.
-
-    >>> spoken("outer_race:7mil+ball")
-    'outer race (7mil) + ball'
-    """
-    parts = (part.replace("_", " ").partition(":") for part in label.split("+"))
-    return " + ".join(f"{name} ({detail})" if detail else name for name, _, detail in parts)
 
 
 def fault_name(label: str) -> str:
