@@ -13,10 +13,13 @@ from benchmarks.alarms import month, rigs, run_to_failure
 from benchmarks.alarms.timeline import plot
 from rotorwatch_offline.cli.console import show_table
 
-Scenario = Literal["ims", "femto", "ims-bursts", "new-machine", "bursts", "unknown", "month"]
+Scenario = Literal[
+    "ims", "ims-no-geometry", "femto", "ims-bursts", "new-machine", "bursts", "unknown", "month"
+]
 
 _RUNS = {
     "ims": run_to_failure.ims,
+    "ims-no-geometry": run_to_failure.ims_without_geometry,
     "femto": run_to_failure.femto,
     "ims-bursts": run_to_failure.ims_bursts,
     "new-machine": rigs.new_machines,

@@ -61,26 +61,30 @@ class Record(NamedTuple):
 
 def new_machines(data: Path) -> tuple[list[Result], list[Timeline]]:
     """Learn one speed; then the others in good health, or a race fault at any speed."""
-    quiet, faults, delays = [], [], []
-    for records, keys in _each_new_machine(data):
-        keys["learning_seconds"] = _LEARNING_SECONDS
+    quiet, faults = [], []
+    delays: dict[str, list[float]] = {"baseline": [], "default learning time": []}
+    for records, default in _each_new_machine(data):
+        keys = default | {"learning_seconds": _LEARNING_SECONDS}
         healthy = [record for record in records if record.label == HEALTHY]
         for first in healthy:
             others = [record for record in healthy if record is not first]
             quiet.append(_stream([first, *others], keys))
             for fault in _race_faults(records):
                 timeline = _stream([first, fault], keys)
-                delays.append(_delay(timeline, fault, first.seconds))
+                delays["baseline"].append(_delay(timeline, fault, first.seconds))
                 if first is healthy[1]:
                     faults.append(timeline)
+                # Still learning, and with no change of speed to rouse a resting stream.
+                if first.rpm == fault.rpm:
+                    timeline = _stream([first, fault], default)
+                    delays["default learning time"].append(_delay(timeline, fault, first.seconds))
     calm = sum(not one.raised and one.events[-1].state == "healthy" for one in quiet)
-    timely = sum(delay <= 5 for delay in delays)
-    slowest = max(delay for delay in delays if delay < np.inf)
-    results = [
-        _all_of("New machine: healthy at all speeds raises nothing", calm, len(quiet)),
-        _all_of("New machine: right alarm within 5 s", timely, len(delays)),
-        Result("New machine: delay", f"median {np.median(delays):.1f} s, most {slowest:.1f} s"),
-    ]
+    results = [_all_of("New machine: healthy at all speeds raises nothing", calm, len(quiet))]
+    for name, seconds in delays.items():
+        timely = sum(delay <= 5 for delay in seconds)
+        spread = f"median {np.median(seconds):.1f} s, most {max(seconds):.1f} s"
+        results.append(_all_of(f"New machine, {name}: right alarm in 5 s", timely, len(seconds)))
+        results.append(Result(f"New machine, {name}: delay", spread))
     return results, quiet + faults
 
 
