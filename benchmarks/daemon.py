@@ -26,9 +26,9 @@ from benchmarks.load import (
     pss_megabytes,
     wait_for_frames,
 )
-from rotorwatch.service.config import load_config
+from rotorwatch.service.config.schema import load_config
 from rotorwatch.service.gateway import Gateway
-from rotorwatch.service.store import Store
+from rotorwatch.service.state.store import Store
 from rotorwatch.signals.window import WINDOW_SAMPLES
 from rotorwatch_offline.simulator import Simulator
 from tests.support.broker import Listener, wait_until

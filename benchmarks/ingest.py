@@ -15,7 +15,7 @@ import numpy as np
 import soundfile
 
 from rotorwatch.ingest.recordings import open_recording
-from rotorwatch.service.config import load_config
+from rotorwatch.service.config.schema import load_config
 from rotorwatch.service.routing import Router
 from tests.support.recording_files import RATE, WRITERS
 

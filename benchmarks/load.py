@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import msgspec
 import psutil
 
-from rotorwatch.service.config import MqttConfig
-from rotorwatch.service.mqtt_client import connect
+from rotorwatch.service.config.schema import MqttConfig
+from rotorwatch.service.mqtt.client import connect
 from rotorwatch.signals.window import WINDOW_SAMPLES
 from rotorwatch_offline.simulator import Simulator
 from tests.support.broker import Mosquitto, wait_until

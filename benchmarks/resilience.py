@@ -17,8 +17,8 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from benchmarks.load import BINARY, Load, cpu_seconds, gateway, pss_megabytes, wait_for_frames
-from rotorwatch.service.control import Status, ask
-from rotorwatch.service.store import MAX_EVENTS, Store
+from rotorwatch.service.control.requests import Status, ask
+from rotorwatch.service.state.store import MAX_EVENTS, Store
 from rotorwatch_offline.simulator import Fault, Simulator
 from tests.support.broker import Listener, Mosquitto, wait_until
 from tests.support.daemon import PUMP, RPM, Daemon, json_frame, send, write_config

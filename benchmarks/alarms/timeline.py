@@ -11,10 +11,10 @@ from typing import NamedTuple
 import msgspec
 
 from rotorwatch.monitor.messages import Diagnosis, Event
-from rotorwatch.service.config import load_config
+from rotorwatch.service.config.schema import load_config
 from rotorwatch.service.gateway import Gateway
 from rotorwatch.service.inbox import Incoming
-from rotorwatch.service.store import Store
+from rotorwatch.service.state.store import Store
 from rotorwatch.signals.frame import Frame
 from rotorwatch.signals.kinematics import Kinematics
 

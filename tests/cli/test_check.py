@@ -7,8 +7,8 @@ import pytest
 from rotorwatch.cli.check import check
 from rotorwatch.errors import InputError
 from rotorwatch.service.checkup import Checkup, Rhythm
-from rotorwatch.service.config import load_config
-from rotorwatch.service.listening import Heard
+from rotorwatch.service.config.schema import load_config
+from rotorwatch.service.mqtt.listening import Heard
 from tests.support.broker import Listener
 
 DEPLOY = Path(__file__).parents[2] / "deploy"

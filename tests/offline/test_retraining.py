@@ -10,9 +10,9 @@ from rotorwatch.features.spec import FeatureSpec
 from rotorwatch.model.diagnosis import diagnose
 from rotorwatch.model.inference import Model, load_model
 from rotorwatch.monitor.messages import Alarm, Waveform
-from rotorwatch.service.export import ExportedSensor, write_export
-from rotorwatch.service.state_dir import DATABASE
-from rotorwatch.service.store import SavedSensor, Store
+from rotorwatch.service.state.directory import DATABASE
+from rotorwatch.service.state.export import ExportedSensor, write_export
+from rotorwatch.service.state.store import SavedSensor, Store
 from rotorwatch.signals.kinematics import single_shaft
 from rotorwatch_offline.cli.retrain import retrain
 from rotorwatch_offline.loading import load_dataset

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.payloads.format import PayloadFormat
-from rotorwatch.service import config as config_module
-from rotorwatch.service.config import Config, MqttConfig, WebConfig, load_config
-from rotorwatch.service.config_file import state_dir_of
-from rotorwatch.service.machines import Point, Shaft, SpeedSource
+from rotorwatch.service.config import schema as config_module
+from rotorwatch.service.config.file import state_dir_of
+from rotorwatch.service.config.machines import Point, Shaft, SpeedSource
+from rotorwatch.service.config.schema import Config, MqttConfig, WebConfig, load_config
+from rotorwatch.service.config.sensors import SensorConfig
 from rotorwatch.service.routing import Router
-from rotorwatch.service.sensor_config import SensorConfig
 
 ROOT = Path(__file__).parents[2]
 MANUAL = ["configuration.md", "sensors.md"]

@@ -9,10 +9,10 @@ from rotorwatch.errors import InputError
 from rotorwatch.model.bundle import write_bundle
 from rotorwatch.model.inference import load_model
 from rotorwatch.monitor.messages import Diagnosis, Event
-from rotorwatch.service.config import load_config
+from rotorwatch.service.config.schema import load_config
 from rotorwatch.service.gateway import SAVE_SECONDS, Gateway, Withdrawal
 from rotorwatch.service.inbox import Incoming
-from rotorwatch.service.store import Store
+from rotorwatch.service.state.store import Store
 from rotorwatch_offline.simulator import Fault, Simulator
 from tests.support.daemon import PUMP, RPM, incoming, write_config
 

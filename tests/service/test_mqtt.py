@@ -9,8 +9,8 @@ import threading
 import pytest
 
 from rotorwatch.errors import InputError
-from rotorwatch.service.config import MqttConfig
-from rotorwatch.service.mqtt_client import connect, connected_client
+from rotorwatch.service.config.schema import MqttConfig
+from rotorwatch.service.mqtt.client import connect, connected_client
 from rotorwatch_offline.simulator import Simulator
 from tests.support.broker import MOSQUITTO, Listener, Mosquitto, wait_until
 from tests.support.daemon import RPM, Daemon, json_frame, send, write_config

@@ -4,7 +4,7 @@ import pytest
 
 from rotorwatch.errors import InputError
 from rotorwatch.monitor.settings import MonitorSettings
-from rotorwatch.service.config import load_config
+from rotorwatch.service.config.schema import load_config
 from rotorwatch.service.routing import Router
 from rotorwatch.signals.kinematics import single_shaft
 

@@ -6,10 +6,10 @@ import pytest
 
 from rotorwatch.errors import InputError
 from rotorwatch.monitor.messages import Event, Waveform
-from rotorwatch.service import store as store_module
-from rotorwatch.service.export import read_export, restore_export, write_export
-from rotorwatch.service.state_dir import locked
-from rotorwatch.service.store import SavedSensor, Store
+from rotorwatch.service.state import store as store_module
+from rotorwatch.service.state.directory import locked
+from rotorwatch.service.state.export import read_export, restore_export, write_export
+from rotorwatch.service.state.store import SavedSensor, Store
 
 PUMP = SavedSensor(
     name="pump'; --", topic="t", last_seen=1.0, machine=None, kinematics=(), alarms=[], monitor=b"m"

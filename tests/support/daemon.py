@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from rotorwatch.errors import InputError
-from rotorwatch.service.control import Status, ask
+from rotorwatch.service.control.requests import Status, ask
 from rotorwatch.service.inbox import Incoming
 from tests.support.broker import wait_until
 

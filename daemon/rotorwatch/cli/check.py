@@ -33,8 +33,8 @@ def check(
     """
     from rotorwatch.report.wording import printable
     from rotorwatch.service.checkup import Checkup, Rhythm
-    from rotorwatch.service.config import load_config
-    from rotorwatch.service.listening import listen
+    from rotorwatch.service.config.schema import load_config
+    from rotorwatch.service.mqtt.listening import listen
 
     def say(line: str) -> None:
         print(printable(line), flush=True)

@@ -6,8 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from rotorwatch.errors import InputError
-from rotorwatch.service.config_file import state_dir_of
-from rotorwatch.service.control import (
+from rotorwatch.service.config.file import state_dir_of
+from rotorwatch.service.control.requests import (
     Ack,
     Feedback,
     Forget,
@@ -107,7 +107,7 @@ def export(out: Path, *, config: ConfigFile = DEFAULT_CONFIG) -> None:
     Args:
         out: The file to write.
     """
-    from rotorwatch.service.export import write_export
+    from rotorwatch.service.state.export import write_export
 
     state_dir = state_dir_of(config)
     if is_running(state_dir) and (warning := ask(state_dir, Save())):
@@ -122,7 +122,7 @@ def restore(file: Path, /, *, config: ConfigFile = DEFAULT_CONFIG) -> None:
     Args:
         file: What `export` wrote.
     """
-    from rotorwatch.service.export import restore_export
+    from rotorwatch.service.state.export import restore_export
 
     state_dir = state_dir_of(config)
     print(f"Restored {restore_export(file, state_dir)} sensor(s) into {state_dir}.")

@@ -46,8 +46,8 @@ def replay(
     """
     from rotorwatch.ingest.recordings import open_recording
     from rotorwatch.ingest.text import split_list
-    from rotorwatch.service.config import load_config
-    from rotorwatch.service.replay import Destination, in_real_time, one_after_another
+    from rotorwatch.service.config.schema import load_config
+    from rotorwatch.service.mqtt.replay import Destination, in_real_time, one_after_another
 
     destination = Destination(load_config(config) if config else None, url, sensor, topic, format)
     recordings = [

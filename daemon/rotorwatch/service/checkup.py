@@ -17,8 +17,8 @@ from rotorwatch.model.inference import load_model
 from rotorwatch.monitor.outlook import outlook
 from rotorwatch.monitor.quality import check_signal
 from rotorwatch.monitor.settings import Limits
-from rotorwatch.service.config import Config
-from rotorwatch.service.listening import Heard
+from rotorwatch.service.config.schema import Config
+from rotorwatch.service.mqtt.listening import Heard
 from rotorwatch.service.routing import Router, Sensor
 from rotorwatch.signals.continuity import follows
 from rotorwatch.signals.frame import Frame

@@ -15,19 +15,19 @@ from rotorwatch.errors import InputError
 from rotorwatch.ingest.limits import MAX_PAYLOAD_BYTES
 from rotorwatch.report.wording import printable
 from rotorwatch.service import systemd
-from rotorwatch.service.config import Config, load_config
-from rotorwatch.service.control_server import ControlServer
+from rotorwatch.service.config.schema import Config, load_config
+from rotorwatch.service.control.server import ControlServer
 from rotorwatch.service.gateway import Gateway
 from rotorwatch.service.heap import trim_heap
-from rotorwatch.service.http_server import HttpServer
 from rotorwatch.service.inbox import Inbox, Incoming
-from rotorwatch.service.link import Link
 from rotorwatch.service.logs import log
-from rotorwatch.service.mqtt_client import check_credentials
-from rotorwatch.service.state_dir import DATABASE, identity, locked
-from rotorwatch.service.store import Store
+from rotorwatch.service.mqtt.client import check_credentials
+from rotorwatch.service.mqtt.link import Link
+from rotorwatch.service.state.directory import DATABASE, identity, locked
+from rotorwatch.service.state.store import Store
 from rotorwatch.service.supervisor import Supervisor
 from rotorwatch.service.view import View
+from rotorwatch.service.web.server import HttpServer
 
 # Frames that arrive within this time are diagnosed together, at a fraction of the cost.
 BATCH_SECONDS = 0.02

@@ -7,13 +7,13 @@ from pathlib import Path
 from rotorwatch.errors import InputError
 from rotorwatch.model.inference import Model
 from rotorwatch.monitor.sensor import SensorMonitor
-from rotorwatch.service.config import Config
-from rotorwatch.service.journal import Journal
+from rotorwatch.service.config.schema import Config
 from rotorwatch.service.logs import Problems, log
 from rotorwatch.service.models import Models
 from rotorwatch.service.routing import Router, Sensor
 from rotorwatch.service.sequence import Sequence
-from rotorwatch.service.store import SavedSensor
+from rotorwatch.service.state.journal import Journal
+from rotorwatch.service.state.store import SavedSensor
 
 
 @dataclass(eq=False, slots=True)

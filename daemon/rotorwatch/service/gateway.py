@@ -12,13 +12,13 @@ from rotorwatch.monitor.batch import process
 from rotorwatch.monitor.messages import Diagnosis, Event, Metrics, Output, State, Waveform
 from rotorwatch.monitor.readaptation import Verdict
 from rotorwatch.monitor.sensor import SensorMonitor
-from rotorwatch.service.config import Config
+from rotorwatch.service.config.schema import Config
 from rotorwatch.service.fleet import Fleet, Watched
 from rotorwatch.service.inbox import Incoming
-from rotorwatch.service.journal import Journal
 from rotorwatch.service.logs import Problems, log
 from rotorwatch.service.rejections import Rejections
-from rotorwatch.service.store import Store
+from rotorwatch.service.state.journal import Journal
+from rotorwatch.service.state.store import Store
 from rotorwatch.service.worker import Job
 from rotorwatch.signals.frame import Frame
 

@@ -5,7 +5,7 @@ import os
 import sys
 
 import structlog
-from structlog.typing import EventDict, WrappedLogger
+from structlog.typing import EventDict, Processor, WrappedLogger
 
 from rotorwatch.report.wording import printable
 
@@ -20,19 +20,15 @@ def configure_logging(as_json: bool) -> None:
         sort_keys=False,
         exception_formatter=structlog.dev.plain_traceback,
     )
-    journal_adds_time = "JOURNAL_STREAM" in os.environ and not as_json
-    structlog.configure(
-        processors=[
-            structlog.processors.add_log_level,
-            *([] if journal_adds_time else [structlog.processors.TimeStamper("iso")]),
-            *(
-                [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
-                if as_json
-                else [_printable_values, console]
-            ),
-        ],
-        logger_factory=structlog.stdlib.LoggerFactory(),
-    )
+    processors: list[Processor] = [structlog.processors.add_log_level]
+    # The journal adds the time itself.
+    if as_json or "JOURNAL_STREAM" not in os.environ:
+        processors.append(structlog.processors.TimeStamper("iso"))
+    if as_json:
+        processors += [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
+    else:
+        processors += [_printable_values, console]
+    structlog.configure(processors=processors, logger_factory=structlog.stdlib.LoggerFactory())
 
 
 def _printable_values(_logger: WrappedLogger, _level: str, entry: EventDict) -> EventDict:

@@ -8,8 +8,8 @@ from rotorwatch.arrays import pack, unpack
 from rotorwatch.errors import InputError
 from rotorwatch.model.bundle import Bundle
 from rotorwatch.model.inference import Model, load_model
-from rotorwatch.service.journal import Journal
 from rotorwatch.service.logs import Problems, log
+from rotorwatch.service.state.journal import Journal
 
 # Raises InputError if the sensors that use a path could not use this model.
 Trial = Callable[[Path, Model], None]

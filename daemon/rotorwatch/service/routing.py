@@ -12,10 +12,10 @@ from rotorwatch.ingest.payloads.decoder import Decoder
 from rotorwatch.ingest.speed import SpeedHistory
 from rotorwatch.monitor.judge import RAMP
 from rotorwatch.monitor.settings import MonitorSettings
-from rotorwatch.service import topics
-from rotorwatch.service.config import Config
-from rotorwatch.service.machines import Point, SpeedSource, Watch
-from rotorwatch.service.sensor_config import SensorConfig
+from rotorwatch.service.config import topics
+from rotorwatch.service.config.machines import Point, SpeedSource, Watch
+from rotorwatch.service.config.schema import Config
+from rotorwatch.service.config.sensors import SensorConfig
 from rotorwatch.signals.continuity import follows
 from rotorwatch.signals.frame import Frame
 from rotorwatch.signals.windower import CONTEXT_SECONDS

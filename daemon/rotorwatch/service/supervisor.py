@@ -11,7 +11,7 @@ from rotorwatch.arrays import pack, unpack
 from rotorwatch.monitor.readaptation import Verdict
 from rotorwatch.service.gateway import Gateway
 from rotorwatch.service.logs import log
-from rotorwatch.service.state_dir import WORKER_SOCKET, socket_path
+from rotorwatch.service.state.directory import WORKER_SOCKET, socket_path
 from rotorwatch.service.worker import Job
 
 _IDLE_SECONDS = 5.0

@@ -10,7 +10,7 @@ from msgspec import Struct
 from rotorwatch.arrays import pack, unpack
 from rotorwatch.model.bundle import Bundle
 from rotorwatch.monitor.readaptation import AdaptationRequest, Verdict
-from rotorwatch.service.state_dir import WORKER_SOCKET, socket_path
+from rotorwatch.service.state.directory import WORKER_SOCKET, socket_path
 
 
 class Job(Struct, frozen=True, eq=False):

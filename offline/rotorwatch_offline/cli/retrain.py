@@ -28,7 +28,7 @@ def retrain(
     """
     from rotorwatch.model.bundle import write_bundle
     from rotorwatch.model.inference import load_model
-    from rotorwatch.service.export import read_export
+    from rotorwatch.service.state.export import read_export
     from rotorwatch_offline.cli.console import check_output, say, show_table, working
     from rotorwatch_offline.retraining.proposal import propose
 

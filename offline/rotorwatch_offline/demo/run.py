@@ -15,9 +15,9 @@ from rotorwatch.errors import InputError
 from rotorwatch.ingest.payloads.native import encode_json
 from rotorwatch.model.bundle import write_bundle
 from rotorwatch.report.wording import spoken
-from rotorwatch.service.config import MqttConfig
-from rotorwatch.service.control import is_running
-from rotorwatch.service.mqtt_client import connected_client
+from rotorwatch.service.config.schema import MqttConfig
+from rotorwatch.service.control.requests import is_running
+from rotorwatch.service.mqtt.client import connected_client
 from rotorwatch_offline.broker import HOST, embedded_broker, free_port
 from rotorwatch_offline.demo import plant
 from rotorwatch_offline.loading import load_dataset

@@ -12,7 +12,7 @@ from rotorwatch.ingest.labels import normal_label
 from rotorwatch.model.diagnosis import feature_batches
 from rotorwatch.model.labels import HEALTHY
 from rotorwatch.monitor.messages import UNKNOWN, Alarm, Waveform
-from rotorwatch.service.export import ExportedSensor
+from rotorwatch.service.state.export import ExportedSensor
 from rotorwatch.signals.frame import Frame
 from rotorwatch.signals.kinematics import Kinematics
 from rotorwatch_offline.dataset import Dataset

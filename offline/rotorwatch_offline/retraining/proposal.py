@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rotorwatch.errors import InputError
 from rotorwatch.model.bundle import Bundle
 from rotorwatch.model.inference import Model
-from rotorwatch.service.export import ExportedSensor
+from rotorwatch.service.state.export import ExportedSensor
 from rotorwatch_offline.dataset import Dataset
 from rotorwatch_offline.fitting import fit_bundle
 from rotorwatch_offline.retraining.comparison import Check, cases_for, check

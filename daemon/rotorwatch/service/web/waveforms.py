@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 import numpy as np
 
 from rotorwatch.monitor.messages import Waveform
-from rotorwatch.service.response import Response
 from rotorwatch.service.view import View
+from rotorwatch.service.web.response import Response
 from rotorwatch.signals.kinematics import Kinematics
 from rotorwatch.signals.window import Context
 

@@ -11,11 +11,11 @@ from rotorwatch.ingest.labels import normal_label
 from rotorwatch.monitor.messages import Event, Output
 from rotorwatch.monitor.sensor import SensorMonitor
 from rotorwatch.report.wording import printable
-from rotorwatch.service import control
+from rotorwatch.service.control import requests
+from rotorwatch.service.control.status_text import describe_gateway, describe_sensor
 from rotorwatch.service.gateway import Gateway
 from rotorwatch.service.logs import log
-from rotorwatch.service.state_dir import CONTROL_SOCKET, socket_path
-from rotorwatch.service.status_text import describe_gateway, describe_sensor
+from rotorwatch.service.state.directory import CONTROL_SOCKET, socket_path
 from rotorwatch.service.view import View
 
 _MAX_REQUEST_BYTES = 2**20
@@ -30,7 +30,7 @@ class ControlServer:
         self._gateway = gateway
         self._view = view
         self._path = state_dir / CONTROL_SOCKET
-        self.socket = zmq.Context.instance().socket(zmq.REP)
+        self.socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REP)
         self.socket.maxmsgsize = _MAX_REQUEST_BYTES
         try:
             self.socket.bind(f"ipc://{socket_path(state_dir, CONTROL_SOCKET)}")
@@ -45,33 +45,35 @@ class ControlServer:
     def answer(self) -> None:
         question = self.socket.recv_multipart()[0]
         try:
-            reply = control.Reply(self._do(msgspec.msgpack.decode(question, type=control.Request)))
+            reply = requests.Reply(
+                self._do(msgspec.msgpack.decode(question, type=requests.Request))
+            )
         except (InputError, msgspec.DecodeError) as error:
-            reply = control.Reply(str(error), refused=True)
+            reply = requests.Reply(str(error), refused=True)
         except Exception as error:  # A command must never stop diagnosis.
             log.exception("a control command failed")
-            reply = control.Reply(f"internal error: {error!r}; see the log", refused=True)
+            reply = requests.Reply(f"internal error: {error!r}; see the log", refused=True)
         self.socket.send(msgspec.msgpack.encode(reply))
 
-    def _do(self, request: control.Request) -> str:
+    def _do(self, request: requests.Request) -> str:
         match request:
-            case control.Status(sensor, as_json):
+            case requests.Status(sensor, as_json):
                 return self._status(sensor, as_json)
-            case control.Ack(sensor, shelve_seconds):
+            case requests.Ack(sensor, shelve_seconds):
                 done = self._operate(sensor, lambda monitor: monitor.ack(shelve_seconds))
-            case control.Feedback(sensor, label, alarm_id):
+            case requests.Feedback(sensor, label, alarm_id):
                 truth = None if label is None else _checked_label(label)
                 done = self._operate(sensor, lambda monitor: monitor.feedback(truth, alarm_id))
-            case control.Rebaseline(sensor, reason):
+            case requests.Rebaseline(sensor, reason):
                 done = self._operate(sensor, lambda monitor: monitor.rebaseline(reason))
-            case control.Rollback(sensor):
+            case requests.Rollback(sensor):
                 self._operate(sensor, SensorMonitor.rollback)
                 history = self._gateway.fleet.named(sensor).monitor.readaptation.history
                 done = f"{sensor}: {history[-1].reason}"
-            case control.Forget(sensor):
+            case requests.Forget(sensor):
                 self._gateway.forget(sensor)
                 done = f"{sensor}: its baseline, alarms and waveforms are deleted."
-            case control.Save():
+            case requests.Save():
                 self._gateway.save_all()
                 done = ""
         if problem := self._gateway.problems.current.get("store"):

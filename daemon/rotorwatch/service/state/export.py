@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from rotorwatch.errors import InputError
 from rotorwatch.monitor.messages import Alarm, Waveform, WaveformKind
-from rotorwatch.service.state_dir import DATABASE, locked
-from rotorwatch.service.store import Store
+from rotorwatch.service.state.directory import DATABASE, locked
+from rotorwatch.service.state.store import Store
 from rotorwatch.signals.kinematics import Kinematics
 
 

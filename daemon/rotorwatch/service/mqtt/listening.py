@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage
 
-from rotorwatch.service.config import MqttConfig
-from rotorwatch.service.mqtt_client import connected_client
+from rotorwatch.service.config.schema import MqttConfig
+from rotorwatch.service.mqtt.client import connected_client
 
 _MAX_WAITING = 10_000
 

@@ -17,12 +17,12 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
 from rotorwatch.errors import InputError
-from rotorwatch.service.config import MqttConfig
+from rotorwatch.service.config.schema import MqttConfig
 from rotorwatch.service.gateway import Gateway, Message
 from rotorwatch.service.inbox import Incoming
 from rotorwatch.service.logs import log
-from rotorwatch.service.mqtt_client import Session, connect
-from rotorwatch.service.publisher import Publisher
+from rotorwatch.service.mqtt.client import Session, connect
+from rotorwatch.service.mqtt.publisher import Publisher
 
 _FIRST_RETRY_SECONDS = 0.5
 _LONGEST_RETRY_SECONDS = 5.0
@@ -182,7 +182,7 @@ class Link:
         except UnicodeDecodeError:
             self._gateway.rejections.add("?", "the topic is not UTF-8")
             return
-        self._deliver(Incoming(topic, message.payload, time.time(), message.retain))
+        self._deliver(Incoming(topic, bytes(message.payload), time.time(), message.retain))
 
     def _retry_later(self, problem: str, now: float) -> None:
         self._gateway.problems.report("broker", f"{problem}; trying again")

@@ -11,7 +11,7 @@ from rotorwatch.errors import InputError
 from rotorwatch.ingest.limits import check_rpm
 from rotorwatch.ingest.speed import SpeedFormat
 from rotorwatch.monitor.settings import IsoClass, Limits
-from rotorwatch.service.topics import check_name, check_pattern, fill, placeholders
+from rotorwatch.service.config.topics import check_name, check_pattern, fill, placeholders
 from rotorwatch.signals.bearings import catalogue_orders, orders_from_dimensions
 from rotorwatch.signals.kinematics import FaultFrequency, Kinematics, bearing_frequencies
 

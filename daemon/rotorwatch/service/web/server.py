@@ -13,11 +13,11 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import msgspec
 
 from rotorwatch.errors import InputError
-from rotorwatch.service.config import WebConfig
+from rotorwatch.service.config.schema import WebConfig
 from rotorwatch.service.logs import log
-from rotorwatch.service.mqtt_client import read_password
-from rotorwatch.service.response import Response
+from rotorwatch.service.mqtt.client import read_password
 from rotorwatch.service.view import View
+from rotorwatch.service.web.response import Response
 
 DEFAULT_PORT = 8570
 
@@ -67,10 +67,10 @@ class HttpServer(socketserver.ThreadingTCPServer):
             return self._health()
         # Imported here, so that a daemon that nobody looks at does not hold them in memory.
         if address.path == "/metrics":
-            from rotorwatch.service.metrics import metrics_response
+            from rotorwatch.service.web.metrics import metrics_response
 
             return metrics_response(self._view.status())
-        from rotorwatch.service.web import respond
+        from rotorwatch.service.web.routes import respond
 
         page = respond(unquote(address.path), dict(parse_qsl(address.query)), self._view)
         return page or _plain(404, "There is no such page.")

@@ -15,7 +15,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from rotorwatch.errors import InputError
-from rotorwatch.service.config import MqttConfig
+from rotorwatch.service.config.schema import MqttConfig
 
 _KEEPALIVE_SECONDS = 30
 _ANSWER_SECONDS = 10

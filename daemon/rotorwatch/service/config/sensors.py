@@ -4,9 +4,9 @@ from typing import Annotated
 
 from rotorwatch.errors import InputError
 from rotorwatch.ingest.payloads.format import PayloadFormat
-from rotorwatch.service import topics
-from rotorwatch.service.config_schema import INLINE
-from rotorwatch.service.machines import Designation, Name, Positive, Watch
+from rotorwatch.service.config import topics
+from rotorwatch.service.config.conversion import INLINE
+from rotorwatch.service.config.machines import Designation, Name, Positive, Watch
 from rotorwatch.signals.kinematics import Kinematics, single_shaft
 
 

@@ -12,7 +12,7 @@ import zmq
 from msgspec import Struct
 
 from rotorwatch.errors import InputError
-from rotorwatch.service.state_dir import CONTROL_SOCKET, socket_path
+from rotorwatch.service.state.directory import CONTROL_SOCKET, socket_path
 
 _ANSWER_SECONDS = 30
 

@@ -11,8 +11,8 @@ from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
 from rotorwatch.monitor.messages import StateName
-from rotorwatch.service.response import Response
 from rotorwatch.service.view import GatewayStatus, SensorReport
+from rotorwatch.service.web.response import Response
 
 
 def metrics_response(status: GatewayStatus) -> Response:

@@ -14,8 +14,8 @@ from rotorwatch.ingest.payloads.decoder import Decoder
 from rotorwatch.ingest.payloads.format import PayloadFormat
 from rotorwatch.ingest.payloads.native import encode_binary, encode_json
 from rotorwatch.ingest.recordings import Recording
-from rotorwatch.service.config import Config, MqttConfig, check_url
-from rotorwatch.service.mqtt_client import connected_client
+from rotorwatch.service.config.schema import Config, MqttConfig, check_url
+from rotorwatch.service.mqtt.client import connected_client
 from rotorwatch.service.routing import Router
 from rotorwatch.signals.continuity import follows
 from rotorwatch.signals.frame import Frame

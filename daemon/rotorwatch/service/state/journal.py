@@ -7,7 +7,7 @@ from functools import partial
 
 from rotorwatch.monitor.messages import Event, Waveform
 from rotorwatch.service.logs import Problems, log
-from rotorwatch.service.store import MAX_EVENTS, SavedSensor, Store
+from rotorwatch.service.state.store import MAX_EVENTS, SavedSensor, Store
 
 
 class Journal:

@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 from msgspec import Meta, Struct, field
 
 from rotorwatch.errors import InputError
-from rotorwatch.service import topics
-from rotorwatch.service.config_file import default_state_dir, read_tables, resolve
-from rotorwatch.service.config_schema import Checker, unknown
-from rotorwatch.service.machines import Machine, Name, Positive
-from rotorwatch.service.sensor_config import SensorConfig
+from rotorwatch.service.config import topics
+from rotorwatch.service.config.conversion import Checker, unknown
+from rotorwatch.service.config.file import default_state_dir, read_tables, resolve
+from rotorwatch.service.config.machines import Machine, Name, Positive
+from rotorwatch.service.config.sensors import SensorConfig
 
 _CREDENTIALS = ("password_file", "ca_file", "cert_file", "key_file")
 _PUBLISHED = ("diagnosis", "state", "event", "metrics")

@@ -1,0 +1,1 @@
+"""The config file: its keys, its machines and its topics."""

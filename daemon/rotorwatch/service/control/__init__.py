@@ -1,0 +1,1 @@
+"""Operators' commands, and how they reach a running daemon."""
