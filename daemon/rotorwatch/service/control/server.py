@@ -31,7 +31,7 @@ class ControlServer:
         self._view = view
         self._path = state_dir / CONTROL_SOCKET
         self.socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REP)
-        self.socket.maxmsgsize = _MAX_REQUEST_BYTES
+        self.socket.setsockopt(zmq.MAXMSGSIZE, _MAX_REQUEST_BYTES)
         try:
             self.socket.bind(f"ipc://{socket_path(state_dir, CONTROL_SOCKET)}")
         except zmq.ZMQError as error:
