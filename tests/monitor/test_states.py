@@ -182,3 +182,14 @@ def test_calm_at_a_new_speed_clears_only_what_would_show_there(faults, rpm, chan
     rig = Rig().commissioned()
     assert len(rig.run(7, faults=faults)) == 1
     assert rig.run(20, rpm) == changes
+
+
+def test_a_burst_that_ramps_after_its_first_frame_is_skipped_whole():
+    rig = Rig().commissioned()
+    rig.take(rig.monitor.flush())
+    diagnosed = len(rig.said(Diagnosis))
+    rig.machine.wait(3600)
+    rig.run(0.1)
+    rig.run(0.8, 1600, end_rpm=2400)
+    rig.take(rig.monitor.flush())
+    assert len(rig.said(Diagnosis)) == diagnosed

@@ -1,7 +1,6 @@
 """One sensor's frames as windows: at its own rate for the baseline, and at the model's rate."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from rotorwatch.monitor.judge import RAMP
 from rotorwatch.signals.frame import Frame
 from rotorwatch.signals.kinematics import Kinematics
 from rotorwatch.signals.window import Window
-from rotorwatch.signals.windower import Windower, context_seconds
+from rotorwatch.signals.windower import Windower
 
 _MMPE = FeatureSpec(("mmpe",))
 
@@ -84,7 +83,7 @@ class Feed:
         self._resampled: Windower | None = None
         self._form: tuple[float, int, bool] | None = None
         self._latest: Window | None = None
-        self._rpm = self._steady_seconds = 0.0
+        self._rpm = 0.0
 
     def use_spec(self, spec: FeatureSpec) -> None:
         """Serve another model from here on. The sensor's own stretch goes on unbroken."""
@@ -108,11 +107,13 @@ class Feed:
 
     def _speed_jumps(self, frame: Frame) -> bool:
         """Whether a steady speed jumps. A context across the jump would be lost as a ramp."""
-        rpm, before, steady_seconds = frame.rpm or 0.0, self._rpm, self._steady_seconds
-        jumps = abs(rpm - before) > RAMP * before
-        self._rpm = rpm
-        self._steady_seconds = frame.duration + (0.0 if jumps else steady_seconds)
-        return jumps and steady_seconds > 2 * context_seconds(before, self._kinematics)
+        before, self._rpm = self._rpm, frame.rpm or 0.0
+        if abs(self._rpm - before) <= RAMP * before or self._latest is None:
+            return False
+        context = self._latest.context
+        recent = frame.time - self._latest.time < context.duration
+        steady = context.speed_change <= RAMP and abs((context.rpm or 0) - before) <= RAMP * before
+        return recent and steady
 
     def _suit(self, sample_rate: float, channels: int, has_speed: bool) -> None:
         self.unsuited = self._resampled = None
@@ -137,8 +138,10 @@ class Feed:
         return steps
 
 
-def _by_context(windows: list[Window]) -> Iterator[list[Window]]:
-    return (list(group) for _, group in groupby(windows, attrgetter("context")))
+def _by_context(windows: list[Window]) -> list[list[Window]]:
+    if len(windows) < 2:
+        return [windows] if windows else []
+    return [list(group) for _, group in groupby(windows, attrgetter("context"))]
 
 
 def _end_of_context(step: Step) -> float:

@@ -115,7 +115,9 @@ class Life:
         joined = None
         if healthy:
             joined = self.judge.learn(judgement.reading, windows, memory.clock.step, moment.clock)
-        memory.standing.learning = not self.judge.has_baseline(judgement.reading)
+        memory.standing.learning = not (
+            judgement.comparison or self.judge.has_baseline(judgement.reading)
+        )
         if opinion:
             classifier.observe(opinion, time, healthy, memory.standing.learning)
         memory.trend.add(TrendPoint(time, judgement.health, levels.rms, levels.velocity_mm_s))
