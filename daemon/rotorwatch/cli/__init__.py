@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from importlib.metadata import entry_points
+from pkgutil import resolve_name
 
 from cyclopts import App
 
@@ -30,12 +31,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names come from files and topics, and the locale may lack their letters.
         sys.stdout.reconfigure(errors="backslashreplace")
-    app = App(name="rotorwatch", help="Names bearing and gear faults from vibration.")
-    offline = {entry.name: entry.value for entry in entry_points(group="rotorwatch.commands")}
-    for name, function in (COMMANDS | offline).items():
-        app.command(function, name=name)
     try:
-        app()
+        _app(sys.argv[1:2])()
     except InputError as error:
         sys.exit(f"rotorwatch: {error}")
     except BrokenPipeError:
@@ -47,3 +44,17 @@ def main() -> None:
             f"rotorwatch: this command needs {error.name}, which comes with an extra:"
             " in a checkout, run pip install '.[offline]'"
         )
+
+
+def _app(first_argument: list[str]) -> App:
+    """With only the command that is asked for, or else with all of them, for the help."""
+    offline = {entry.name: entry.value for entry in entry_points(group="rotorwatch.commands")}
+    commands = COMMANDS | offline
+    app = App(
+        name="rotorwatch",
+        help="Names bearing and gear faults from vibration.",
+        help_format="plaintext",
+    )
+    for name in commands.keys() & first_argument or commands:
+        app.command(resolve_name(commands[name]), name=name)
+    return app
