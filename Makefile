@@ -9,7 +9,7 @@ demo: .venv/has-offline
 	$(BIN)/rotorwatch demo
 
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -63,7 +63,8 @@ def window_microseconds(as_json=False, seconds=30, **settings):
 
 
 def cpu():
-    for phase, settings in (("learning", {}), ("learned", {"learning_seconds": 5})):
+    # With so short a learning time, the monitor lets no context pass unanalysed.
+    for phase, settings in (("defaults", {}), ("every context", {"learning_seconds": 5})):
         before = antropy_microseconds()
         own, _ = window_microseconds(**settings)
         peer = min(before, antropy_microseconds())
@@ -81,11 +82,12 @@ def json_cpu():
 
 def latency():
     """From publishing a frame to receiving the diagnosis of its last sample."""
-    sensors = round(0.5e6 / window_microseconds(seconds=10)[0] / WINDOWS_A_SECOND)
     for phase, settings in (
         ("steady", {}),
         ("re-adapting", {"learning_seconds": 5, "adaptation_seconds": 10}),
     ):
+        cost = window_microseconds(seconds=10, **settings | {"adaptation_seconds": 0})[0]
+        sensors = round(0.5e6 / cost / WINDOWS_A_SECOND)
         with gateway(**BINARY, **settings) as (broker, daemon):
             delays = _delays(broker, sensors)
             rounds = daemon.log().count("re-adaptation ")

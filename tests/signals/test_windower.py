@@ -114,3 +114,9 @@ def test_a_context_tells_how_much_the_speed_changed():
     first, second = frames_between([0, 6000, 12000])
     window, *_ = Windower().cut([replace(first, rpm=1900), replace(second, rpm=2100)])
     assert (window.context.rpm, window.context.speed_change) == (2000, 0.1)
+
+
+def test_a_stagger_renews_one_context_of_a_long_stretch_early():
+    frame = Frame(np.zeros((1, 12 * RATE), np.float32), RATE)
+    starts = sorted({window.context.time for window in Windower(stagger=0.5).cut([frame])})
+    assert np.diff(starts) == pytest.approx([1] * 7 + [0.5] + [1] * 3)

@@ -75,11 +75,11 @@ class Feed:
         unsuited: Why the latest frame cannot feed the model, if it cannot.
     """
 
-    def __init__(self, kinematics: Kinematics, spec: FeatureSpec) -> None:
+    def __init__(self, kinematics: Kinematics, spec: FeatureSpec, stagger: float) -> None:
         self.unsuited: str | None = None
         self._kinematics = kinematics
         self._spec = spec
-        self._own = Windower(kinematics)
+        self._own = Windower(kinematics, stagger=stagger)
         self._resampled: Windower | None = None
         self._form: tuple[float, int, bool] | None = None
         self._latest: Window | None = None
@@ -123,7 +123,9 @@ class Feed:
             self.unsuited = str(error)
             return
         if self._spec.sample_rate not in (None, sample_rate):
-            self._resampled = Windower(self._kinematics, self._spec.sample_rate)
+            self._resampled = Windower(
+                self._kinematics, self._spec.sample_rate, stagger=self._own.stagger
+            )
 
     def _steps(self, own: list[Window], resampled: list[Window]) -> list[Step]:
         shared = self._resampled is None and self.unsuited is None

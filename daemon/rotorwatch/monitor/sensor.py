@@ -46,9 +46,9 @@ class SensorMonitor:
         self._announcer = self._life.announcer
         self._classifier = self._classifier_for(model, self._memory.readaptation)
         self._memory.readaptation = None
-        self._feed = Feed(settings.kinematics, model.spec)
+        self._pace = Pace(name, settings)
+        self._feed = Feed(settings.kinematics, model.spec, self._pace.stagger)
         self._reporter = Reporter(name, settings.report_seconds)
-        self._pace = Pace(settings)
         self._resting = False
         self._new_windows = 0
         self._quiet_seconds = 0.0

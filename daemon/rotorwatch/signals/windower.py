@@ -19,6 +19,8 @@ CONTEXT_TURNS = 24
 CONTEXT_SECONDS = 1.0
 # Bounds a sensor's memory when its shaft barely turns.
 _MAX_CONTEXT_VALUES = 3_000_000
+# Late enough to leave bursts alone.
+_STAGGERED_RENEWAL = 8
 
 
 def context_seconds(rpm: float | None, kinematics: Kinematics = ()) -> float:
@@ -40,6 +42,7 @@ class Windower:
         sample_rate: Resample to this rate; None keeps the sensor's own.
         refresh_seconds: How often the context is renewed. Slow shafts renew it less often, in
             proportion to its length.
+        stagger: Once in a long stretch, the context is renewed this share of an interval early.
     """
 
     def __init__(
@@ -47,10 +50,12 @@ class Windower:
         kinematics: Kinematics = (),
         sample_rate: float | None = None,
         refresh_seconds: float = CONTEXT_SECONDS,
+        stagger: float = 0.0,
     ) -> None:
         self.kinematics = kinematics
         self.sample_rate = sample_rate
         self.refresh_seconds = refresh_seconds
+        self.stagger = stagger
         self._stretch: _Stretch | None = None
 
     def push(self, frame: Frame) -> list[Window]:
@@ -108,6 +113,7 @@ class _Stretch:
         self._history: deque[_Piece] = deque()
         self._context: Context | None = None
         self._until_refresh = 0
+        self._renewals = 0
 
     def extend(self, frame: Frame) -> list[Window]:
         position = self._received * self._rate / frame.sample_rate
@@ -157,6 +163,9 @@ class _Stretch:
             return []
         refresh_seconds = self._settings.refresh_seconds * max(1.0, seconds / 3)
         self._until_refresh = min(needed, self._windows_in(refresh_seconds))
+        self._renewals += 1
+        if self._renewals == _STAGGERED_RENEWAL:
+            self._until_refresh -= int(self._settings.stagger * self._until_refresh)
         if self._context is None:
             return self._release(self._new_context([]))
         while len(self._history) > needed:
