@@ -3,6 +3,7 @@
 python -m benchmarks.daemon [cpu] [json] [latency] [memory] [idle] [writes]
 """
 
+import gc
 import json
 import sys
 import time
@@ -99,12 +100,15 @@ def latency():
 
 
 def _delays(broker, sensors):
+    # This process's own pauses are not the daemon's.
+    gc.disable()
     sent = {}
     with Listener(broker, "rotorwatch/+/diagnosis") as listener:
         load = Load(broker, sensors)
         load.run(15)
         load.run(30, on_send=lambda sensor, seq: sent.update({(sensor, seq): time.monotonic()}))
         time.sleep(1)
+    gc.enable()
     windows, delays = defaultdict(int), []
     for message in listener.messages:
         diagnosis = json.loads(message.payload)

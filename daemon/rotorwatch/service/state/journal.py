@@ -9,6 +9,9 @@ from rotorwatch.monitor.messages import Event, Waveform
 from rotorwatch.service.logs import Problems, log
 from rotorwatch.service.state.store import MAX_EVENTS, SavedSensor, Store
 
+# A whole fleet's waveforms in one transaction would hold up diagnoses.
+_WAVEFORMS_AT_ONCE = 8
+
 
 class Journal:
     """While the disk refuses writes, changes wait here and events still go out.
@@ -36,6 +39,8 @@ class Journal:
 
     def add_waveform(self, waveform: Waveform) -> None:
         self._waveforms.append(waveform)
+        if len(self._waveforms) >= _WAVEFORMS_AT_ONCE and not self.failing:
+            self.commit()
 
     def add_event(self, event: Event) -> None:
         if len(self.outbox) >= MAX_EVENTS:
