@@ -194,8 +194,11 @@ def _verdicts(listener, sensor, windows):
 
 
 def overload(seconds=30, sensors=200):
-    """Five times what it can diagnose. Frames of ten windows keep the sender's own load small."""
-    with gateway(**BINARY) as (broker, daemon):
+    """Five times what it can diagnose.
+
+    It publishes every window, and frames hold ten, so that one core can send that much.
+    """
+    with gateway(**BINARY, report_seconds=0) as (broker, daemon):
         load = Load(broker, sensors, frame_samples=20_000)
         load.run(5)
         wait_for_frames(daemon, load.sent)
