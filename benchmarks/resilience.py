@@ -67,6 +67,8 @@ def kills(rounds=50):
         churn.join()
 
         send(historian, "pump", pump.frames(3, RPM, [Fault("outer_race")]))
+        # The alarm is there from the start; the baseline shows once a signal has been judged.
+        wait_until(lambda: daemon.status("pump")["monitor"]["mmpe"])
         after = daemon.wait_for_state("pump", "alarm")
         wait_until(lambda: daemon.status()["undelivered_events"] == 0)
         daemon.stop()

@@ -69,3 +69,10 @@ def test_shaft_harmonics_take_the_lead_from_a_line_that_they_cover():
 
 def test_there_is_no_evidence_without_a_speed():
     assert order_evidence(context_of(simulated(Fault("outer_race")), rpm=None)) == []
+
+
+def test_a_ball_line_that_slip_hides_in_a_race_line_counts_as_the_race():
+    context = context_of(simulated(Fault("outer_race")))
+    context.kinematics = single_shaft(bpfo=3.56, bpfi=5.44, bsf=3.585 / 2)
+    found = strongest(context)
+    assert (found.line.kind, found.strength > 2) == ("outer_race", True)

@@ -1,5 +1,6 @@
 """The daemon's core, in this process and without a broker."""
 
+from contextlib import closing
 from dataclasses import replace
 
 import msgspec
@@ -72,10 +73,11 @@ def test_events_are_stored_with_their_cause_before_they_appear(start):
 def test_batching_does_not_change_the_events(start, tmp_path):
     whole = start()
     whole.receive(pump_life())
-    piecemeal = start()
-    for message in pump_life():
-        piecemeal.receive([message])
-    assert events(piecemeal) == events(whole)
+    with closing(Store(tmp_path / "other.db")) as store:
+        piecemeal = Gateway(load_config(write_config(tmp_path)), store)
+        for message in pump_life():
+            piecemeal.receive([message])
+        assert events(piecemeal) == events(whole)
 
 
 def test_learning_is_saved_now_and_then_without_any_event(start):

@@ -16,6 +16,7 @@ SPEED_RATIOS = np.linspace(0.95, 1.06, 111)
 # The best of so many bands and speeds reaches this strength by chance.
 NOISE_STRENGTH = 1.2
 
+_SLIP = 0.015
 _COMB_ORDERS = np.outer(np.arange(1, 13), SPEED_RATIOS)
 
 
@@ -68,11 +69,27 @@ def _search_grid(kinematics: Kinematics) -> tuple[Floats, Bools]:
     """
     lines = envelope_lines(kinematics)
     tried = np.outer([line.order for line in lines], SPEED_RATIOS)[..., None]
-    faults = [line.order for line in lines if line.kind in BEARING_FAULTS]
+    hidden = [_is_hidden_ball(line, lines) for line in lines]
+    faults = [
+        line.order
+        for line, is_hidden in zip(lines, hidden, strict=True)
+        if line.kind in BEARING_FAULTS and not is_hidden
+    ]
     nearest = np.abs(np.log(tried / faults)).min(axis=2, initial=np.inf)
     owned = np.abs(np.log(SPEED_RATIOS)) <= nearest + 1e-9
     owned[[line.kind not in BEARING_FAULTS for line in lines]] = True
+    owned[hidden] = False
     return tried * np.arange(1, HARMONICS + 1), owned[..., None]
+
+
+def _is_hidden_ball(line: FaultFrequency, lines: Kinematics) -> bool:
+    """A ball's line within slip of a race's cannot be told from it, and races fail more often."""
+    return line.kind == "ball" and any(
+        other.kind in ("outer_race", "inner_race")
+        and other.part == line.part
+        and abs(other.order / line.order - 1) < _SLIP
+        for other in lines
+    )
 
 
 def best_matches(prominence: Floats, kinematics: Kinematics, rpm: float) -> list[LineEvidence]:
