@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from rotorwatch.model.labels import HEALTHY
-from rotorwatch_offline.dataset import Dataset
+from rotorwatch_offline.dataset import Dataset, Texts
 from rotorwatch_offline.evaluation.halves import Halves
 
 
@@ -50,22 +50,22 @@ class Trial:
 
     @classmethod
     def across_conditions(cls, halves: Halves, task: Task, seed: int) -> "Trial":
-        return cls(
-            task,
-            seed,
-            sources=halves.whole.rows(np.isin(halves.whole.domains, task.sources)),
-            target=halves.first.rows(halves.first.domains == task.target),
-            test=halves.second.rows(halves.second.domains == task.target),
-        )
+        return cls._split_by(lambda rows: rows.domains, halves, task, seed)
 
     @classmethod
     def across_machines(cls, halves: Halves, task: Task, seed: int) -> "Trial":
+        return cls._split_by(lambda rows: rows.machines, halves, task, seed)
+
+    @classmethod
+    def _split_by(
+        cls, names: Callable[[Dataset], Texts], halves: Halves, task: Task, seed: int
+    ) -> "Trial":
         return cls(
             task,
             seed,
-            sources=halves.whole.rows(np.isin(halves.whole.machines, task.sources)),
-            target=halves.first.rows(halves.first.machines == task.target),
-            test=halves.second.rows(halves.second.machines == task.target),
+            sources=halves.whole.rows(np.isin(names(halves.whole), task.sources)),
+            target=halves.first.rows(names(halves.first) == task.target),
+            test=halves.second.rows(names(halves.second) == task.target),
         )
 
     def training_rows(self) -> Dataset:
