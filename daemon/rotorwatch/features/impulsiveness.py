@@ -22,9 +22,9 @@ def impulsiveness(samples: Floats) -> Floats:
 
 
 def _standardised(samples: Floats) -> Floats:
-    centred = samples - samples.mean(axis=2, keepdims=True)
+    centred: Floats = samples - samples.mean(axis=2, keepdims=True)
     centred /= np.sqrt(_mean_square(centred) + TINY)[..., None]
-    return centred  # type: ignore[no-any-return]
+    return centred
 
 
 def _mean_square(values: Floats) -> Floats:
